@@ -27,7 +27,7 @@ def assemble(name: str, columns: list[tuple[str, Floats]]) -> DrawsFile:
         if label in DIVERGENCE_COLUMNS:
             divergences = int((values > 0).sum())
         elif not label.endswith("__"):
-            variable, index = _split_label(label)
+            variable, index = split_label(label)
             if index in entries.setdefault(variable, {}):
                 raise InputError(f"{name}: two columns are named {quoted(label)}. Rename one.")
             entries[variable][index] = values
@@ -36,7 +36,7 @@ def assemble(name: str, columns: list[tuple[str, Floats]]) -> DrawsFile:
     return DrawsFile({v: _stack(name, v, found) for v, found in entries.items()}, divergences)
 
 
-def _split_label(label: str) -> tuple[str, tuple[str, ...]]:
+def split_label(label: str) -> tuple[str, tuple[str, ...]]:
     if bracketed := re.fullmatch(r"(.+?) ?\[(.+)\]", label):
         return bracketed[1], tuple(part.strip() for part in bracketed[2].split(","))
     if dotted := re.fullmatch(r"(.+?)((?:\.[0-9]+)+)\.?", label):

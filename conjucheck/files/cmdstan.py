@@ -4,8 +4,8 @@ import math
 import re
 
 from conjucheck.files.chains import DrawsFile, assemble
-from conjucheck.files.delimited import split_table
-from conjucheck.files.numerals import parse_numbers
+from conjucheck.files.delimited import read_text
+from conjucheck.files.plain_draws import variable_columns
 from conjucheck.files.text import quoted
 from conjugate.errors import InputError
 
@@ -14,9 +14,9 @@ def is_cmdstan(data: bytes) -> bool:
     return re.search(rb"(?m)^\s*# *stan_version_major *=", data[:4096]) is not None
 
 
-def read_cmdstan(name: str, data: bytes) -> DrawsFile:
+def read_cmdstan(name: str, data: bytes, decimal: str | None) -> DrawsFile:
     """Read UTF-8 text, and hold its length against what its settings promise."""
-    pairs = re.findall(rb"(?m)^[ \t]*#[ \t]*(\w+) *= *(\S+)", data)
+    pairs = re.findall(rb"(?m)^[ \t]*#[ \t]*(\w+) *= *(\w+)", data)
     settings = {key.decode(): value.decode() for key, value in reversed(pairs)}
     warmup, draws = _promised_rows(name, settings)
     # Comments become blank lines, which keeps the line numbers.
@@ -26,7 +26,7 @@ def read_cmdstan(name: str, data: bytes) -> DrawsFile:
             f"{name}, line {data.count(b'\n') + 1}: the file is truncated in the middle of this "
             "line. Wait for the sampler to finish, or run it again."
         )
-    table = split_table(name, data, ",", ["lp__"])
+    table = read_text(name, data, ["lp__"], decimal)
     if (found := len(table.rows)) != warmup + draws:
         cause = "is truncated" if found < warmup + draws else "is not one chain"
         including = f", {warmup} of them warm-up" if warmup else ""
@@ -34,11 +34,8 @@ def read_cmdstan(name: str, data: bytes) -> DrawsFile:
             f"{name}: {cause}: it has {found} draws where its header promises {warmup + draws}"
             f"{including}. Pass each chain's file, unedited, from a finished run."
         )
-    columns = [
-        (label, parse_numbers(table, index, ".", finite=False)[0][None, warmup:])
-        for index, label in enumerate(table.header)
-    ]
-    return assemble(name, columns)
+    columns = variable_columns(table, decimal)
+    return assemble(name, [(label, values[None, warmup:]) for label, values in columns])
 
 
 def _promised_rows(name: str, settings: dict[str, str]) -> tuple[int, int]:

@@ -47,7 +47,7 @@ def _read_file(path: str, decimal: str | None) -> DrawsFile:
         return read_plain_draws(load_table(name, data, wanted, None, decimal), decimal)
     data = as_utf8(name, data)
     if is_cmdstan(data):
-        return read_cmdstan(name, data)
+        return read_cmdstan(name, data, decimal)
     return read_plain_draws(read_text(name, data, wanted, decimal), decimal)
 
 

@@ -11,7 +11,7 @@ from conjucheck.files.text import listed, quoted
 from conjugate.errors import InputError
 
 # "<5", "12 kg" or "#DIV/0!" opening a bare column is a bad value to report, not its name.
-_SPOILT_VALUE = re.compile(r"[<>≤≥~$€£]? ?[-+−]?[.,]?\d|#[A-Z/0]+[!?]?$")
+_SPOILT_VALUE = re.compile(r"[<>≤≥~$€£(]? ?[-+−]?[.,]?\d|#[A-Z/0]+[!?]?$|\S+ -?\d+[.,]\d+$")
 
 
 def name_key(name: str) -> str:

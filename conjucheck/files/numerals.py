@@ -69,7 +69,11 @@ def parse_numbers(
     if not understood.all():
         index = int(np.flatnonzero(present)[understood.argmin()])
         text = table.columns[column][index].as_py()
-        problem = "is not a finite number. Correct it, or empty the cell to leave the row out."
+        problem = "is not a number. Correct it."
+        if finite:
+            problem = "is not a finite number. Correct it, or empty the cell to leave the row out."
+        if finite and index == 0 and len(table.columns) == 1:
+            problem += " If it is the header, below a title, name it with --column."
         if is_number(text) and not re.fullmatch(_PATTERN[mark], text, re.IGNORECASE):
             problem = (
                 f"is not a number with a decimal {_MARK_NAME[mark]}. "

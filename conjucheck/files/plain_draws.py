@@ -1,10 +1,12 @@
 """Draws from a table with a column for each variable, and perhaps for chain and draw."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from numpy.typing import NDArray
 
-from conjucheck.files.cells import Table, distinct, is_empty, matches
-from conjucheck.files.chains import DrawsFile, assemble
+from conjucheck.files.cells import Floats, Table, distinct, is_empty
+from conjucheck.files.chains import DrawsFile, assemble, split_label
 from conjucheck.files.header import find_column, name_key
 from conjucheck.files.numerals import holds_numbers, parse_numbers
 from conjucheck.files.text import quoted
@@ -17,14 +19,26 @@ DRAW_NAMES = (".iteration", ".draw", "draw", "iteration", "iter")
 
 def read_plain_draws(table: Table, decimal: str | None) -> DrawsFile:
     order = _row_order(table, decimal)
-    columns = []
-    for index, label in enumerate(table.header):
-        cells = table.columns[index]
-        is_variable = label and name_key(label) not in CHAIN_NAMES + DRAW_NAMES
-        if is_variable and (holds_numbers(cells) or matches(cells, "[-+]?(nan?|inf)").any()):
-            _refuse_gaps(table, index)
-            columns.append((label, parse_numbers(table, index, decimal, finite=False)[0][order]))
-    return assemble(table.name, columns)
+    columns = variable_columns(table, decimal, ignored=CHAIN_NAMES + DRAW_NAMES)
+    return assemble(table.name, [(label, values[order]) for label, values in columns])
+
+
+def variable_columns(
+    table: Table, decimal: str | None, ignored: tuple[str, ...] = ()
+) -> Iterator[tuple[str, Floats]]:
+    """Each named column of numbers. Text is passed over, unless it is an entry of an array."""
+    for index, (label, cells) in enumerate(zip(table.header, table.columns, strict=True)):
+        if not label or name_key(label) in ignored:
+            continue
+        try:
+            values, _ = parse_numbers(table, index, decimal, finite=False)
+            if np.isnan(values).any():
+                _refuse_gaps(table, index)
+        except InputError:
+            if split_label(label)[1] or holds_numbers(cells):
+                raise
+        else:
+            yield label, values
 
 
 def _row_order(table: Table, decimal: str | None) -> NDArray[np.intp]:

@@ -62,17 +62,21 @@ def _are_summaries(
             confirmed.append(index)
         elif agree:
             doubtful.append(index)
-    if not doubtful:
-        return True
-    labels = [cells[index].as_py() for index in indices]
-    if data[doubtful[0] :].any() or len(set(labels)) < len(labels):
+    if doubtful and len({cells[index].as_py() for index in indices}) < len(indices):
         return False
-    if confirmed:  # an SD row beside a mean row
+    valued = data & ~np.isnan(columns).all(axis=0)
+    if confirmed and valued[: confirmed[-1]].any() and valued[confirmed[-1] :].any():
+        index, doubt = confirmed[-1], "more rows follow it, which may be summaries too"
+    elif not doubtful or (confirmed and not valued[doubtful[0] :].any()):  # SD below a mean
         return True
+    elif valued[doubtful[0] :].any():
+        return False
+    else:
+        index, doubt = doubtful[0], "is not the sum or mean of the other rows"
     raise table.error(
-        doubtful[0],
-        f"{quoted(cells[doubtful[0]].as_py())} looks like a summary, but is not the sum or mean "
-        "of the other rows. Delete the row, or change its label if it is data.",
+        index,
+        f"{quoted(cells[index].as_py())} looks like a summary, but {doubt}. "
+        "Delete the summary rows, or change this label if it is data.",
     )
 
 
@@ -97,7 +101,8 @@ def _judge_last_row(
     claim = f"equals the {'sum' if is_sum else 'mean'} of the rows above"
     where = table.place(index).capitalize()
     has_label = not all(is_value(cells[-1].as_py()) for cells in others)
-    gaps = (is_empty(cells[-SAMPLE_ROWS:]) for cells in others)
+    # A value near the mean is common, so only a gap in the leading column marks it as one.
+    gaps = (is_empty(cells[-SAMPLE_ROWS:]) for cells in (others if is_sum else table.columns[:1]))
     if not has_label and any(gap[-1] and not gap[:-1].any() for gap in gaps):
         return True, [f"{where} has no label and {claim}, so it was left out."]
     if is_sum and index >= 3 and not has_label and (not whole or last.max() >= _UNLIKELY_SUM):

@@ -76,6 +76,7 @@ def test_one_chain_a_file_and_values_that_are_not_finite(save):
         (["chain,draw,mu\n1,1,1\n1,2,2\n1,1,3\n"], "line 4: .* as line 2"),
         (["chain,draw,mu\n1,1,1\n1,2,\n"], "line 3: column 'mu' is empty"),
         (["mu,tau\n1,1\n2,x\n"], "line 3: 'x'"),
+        (["t[0],t[1]\n(1.5),2\n"], r"line 2: '\(1.5\)'"),
         (["t[1],t[3]\n1,2\n"], "do not fill an array"),
         (["mu,mu\n1,2\n"], "two columns are named 'mu'"),
         (["chain,draw\n1,1\n"], "no column holds draws"),

@@ -129,6 +129,8 @@ def test_other_text_is_an_error_with_its_line(save, cell):
         ("x,y\n1,2\n", None, "several columns.*'x', 'y'"),
         ("y,y\n1,2\n", "y", "columns 1 and 2"),
         ("A,1\nB,2\n", None, "name or its first value"),
+        ("about 1.5\n6\n7\n", None, "line 1: 'about 1.5'"),
+        ("g,y\nA,1\nB,5\nMean,3\nMax,5\n", "y", "line 4: 'Mean' .* more rows follow"),
         ("<5\n6\n7\n", None, "line 1: '<5'"),
         ("g,y\nA,<5\nB,6\n", None, "line 2: '<5'"),
         ("y\n12 kg\n13 kg\n", None, "line 2: '12 kg'"),
