@@ -7,3 +7,15 @@ class InputError(ValueError):
 
 class UndefinedError(InputError):
     """The quantity asked for does not exist, such as the evidence under an improper prior."""
+
+
+class RowError(InputError):
+    """One entry of an array is bad. The parts stay apart so a file reader can cite its own line."""
+
+    def __init__(self, argument: str, index: tuple[int, ...], problem: str) -> None:
+        super().__init__(argument, index, problem)
+        self.argument, self.index, self.problem = argument, index, problem
+
+    def __str__(self) -> str:
+        position = ",".join(map(str, self.index))
+        return f"{self.argument}[{position}] {self.problem} (rows count from 0)"

@@ -1,0 +1,32 @@
+"""The array types shared by the package. Shapes are ``(*draws, *batch, *event)``."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+# A float64 array or scalar. NumPy's stubs cannot follow values that may be either.
+type Array = Any
+type Values = Mapping[str, Array]
+type Shape = tuple[int, ...]
+type Seed = int | np.random.Generator | np.random.SeedSequence | None
+
+
+def last_axis(value: Array, count: int = 1) -> Array:
+    """Append axes of length one, so that a value per data set broadcasts over its rows."""
+    return np.reshape(value, np.shape(value) + (1,) * count)
+
+
+def stack_last(values: list[Array]) -> Array:
+    return np.stack(np.broadcast_arrays(*values), axis=-1)
+
+
+def draw_shape(size: int | Shape, batch_shape: Shape) -> Shape:
+    return (*np.atleast_1d(size).astype(int).tolist(), *batch_shape)
+
+
+def repeated_sum(design: Array, n: Array) -> Array:
+    """The sum of a design's values when they are repeated to fill ``n`` rows."""
+    running = np.concatenate([[0], np.cumsum(design)])
+    rounds, rest = np.divmod(np.asarray(n, int), np.size(design))
+    return rounds * running[-1] + running[rest]

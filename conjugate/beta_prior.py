@@ -1,0 +1,57 @@
+"""θ ~ Beta(a, b), updated by successes and failures however they were sampled."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from conjugate import checks
+from conjugate.arrays import Array, Shape, Values
+from conjugate.distributions import Beta
+from conjugate.family import Conditional, Family
+from conjugate.parameters import UNIT_INTERVAL, Parameter
+from conjugate.special import deviance
+
+
+class Outcomes(NamedTuple):
+    successes: Array
+    failures: Array
+
+    @property
+    def n(self) -> Array:
+        return self.successes + self.failures
+
+
+class BetaPrior(Family):
+    parameters = (Parameter("theta", UNIT_INTERVAL),)
+    unit = "trials"
+
+    a: Array
+    b: Array
+
+    def __init__(self, a: Array, b: Array) -> None:
+        self._set(a=checks.positive("a", a), b=checks.positive("b", b))
+
+    def absorb(self, statistics: Outcomes, power: Array = 1.0) -> Self:
+        successes, failures = statistics
+        return self._unchecked(a=self.a + power * successes, b=self.b + power * failures)
+
+    def log_kernel(self, values: Values, statistics: Outcomes) -> Array:
+        n, theta = statistics.n, values["theta"]
+        return -deviance(statistics.successes, n * theta) - deviance(
+            statistics.failures, n * (1 - theta)
+        )
+
+    def conditionals(self, values: Values) -> list[Conditional]:
+        return [Conditional("theta", values["theta"], Beta(self.a, self.b))]
+
+    def centre(self) -> dict[str, Array]:
+        return {"theta": UNIT_INTERVAL.interior(self.a / (self.a + self.b))}
+
+    def _draw(self, shape: Shape, rng: np.random.Generator) -> dict[str, Array]:
+        return {"theta": Beta(self.a, self.b).draw(shape, rng)}
+
+    def _marginal(self, name: str, index: Shape) -> Beta:
+        return Beta(self.a, self.b)
+
+    def estimate(self, statistics: Outcomes) -> dict[str, Array]:
+        return {"theta": statistics.successes / statistics.n}

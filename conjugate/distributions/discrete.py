@@ -1,0 +1,194 @@
+"""Predictive distributions of counts. ``pdf`` and ``pmf`` are the same function."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+from scipy import special
+
+from conjugate.arrays import Array, Shape
+from conjugate.distributions.base import Distribution
+from conjugate.distributions.quadrature import expect_shifted
+from conjugate.distributions.skewed import Beta, log_beta_mass
+from conjugate.roots import first_integer
+from conjugate.special import log_binomial
+
+# Beyond this many terms, quadrature is quicker than a sum.
+_LONGEST_SUM = 3000
+_TERMS_AT_ONCE = 2_000_000
+
+
+class Counts(Distribution):
+    discrete: ClassVar[bool] = True
+
+    @abstractmethod
+    def _log_mass(self, k: Array) -> Array: ...
+
+    @abstractmethod
+    def _tail(self, k: Array, *, upper: bool) -> Array:
+        """P(Y > k) or P(Y ≤ k), for a whole k below the top of the support."""
+
+    def support(self) -> tuple[Array, Array]:
+        return 0.0, np.inf
+
+    def logpdf(self, x: Array) -> Array:
+        possible = (np.floor(x) == x) & np.greater_equal(x, 0) & np.less_equal(x, self.support()[1])
+        return np.where(possible, self._log_mass(np.where(possible, x, 0.0)), -np.inf)[()]
+
+    def pmf(self, x: Array) -> Array:
+        return self.pdf(x)
+
+    def logpmf(self, x: Array) -> Array:
+        return self.logpdf(x)
+
+    def _clamped_tail(self, x: Array, *, upper: bool) -> Array:
+        k = np.floor(x)
+        inside = (k >= 0) & (k < self.support()[1])
+        tail = self._tail(np.where(inside, k, 0.0), upper=upper)
+        return np.where(inside, tail, (k < 0) == upper)[()]
+
+    def cdf(self, x: Array) -> Array:
+        return self._clamped_tail(x, upper=False)
+
+    def sf(self, x: Array) -> Array:
+        return self._clamped_tail(x, upper=True)
+
+    def ppf(self, q: Array) -> Array:
+        return count_quantile(self, q, upper=False)
+
+    def isf(self, q: Array) -> Array:
+        return count_quantile(self, q, upper=True)
+
+
+def count_quantile(distribution: Distribution, q: Array, *, upper: bool) -> Array:
+    q, top = np.asarray(q, float), distribution.support()[1]
+    at_top = q <= 0 if upper else q >= 1
+
+    # The slack keeps a probability that equals q, such as 1/2, from being lost to rounding.
+    def reached(k: Array) -> Array:
+        if upper:
+            return at_top | (distribution.sf(k) <= q * (1 + 1e-12))
+        return at_top | (distribution.cdf(k) >= q * (1 - 1e-12))
+
+    return np.where(at_top, top, first_integer(reached, top))[()]
+
+
+@dataclass(frozen=True, eq=False)
+class PoissonGammaCounts(Counts):
+    """Negative binomial: a Poisson count whose mean is gamma with shape ``a`` and this rate."""
+
+    a: Array
+    rate: Array
+
+    def mean(self) -> Array:
+        return self.a / self.rate
+
+    def var(self) -> Array:
+        return self.mean() * (1 + 1 / self.rate)
+
+    def _log_mass(self, k: Array) -> Array:
+        p, q = self.rate / (1 + self.rate), 1 / (1 + self.rate)
+        return log_binomial(self.a, k, p, q) + np.log(self.a / (self.a + k))
+
+    def _tail(self, k: Array, *, upper: bool) -> Array:
+        p, q = self.rate / (1 + self.rate), 1 / (1 + self.rate)
+        of_p, of_q = (special.betaincc, special.betainc)[:: 1 if upper else -1]
+        return np.where(p < q, of_p(self.a, k + 1, p), of_q(k + 1, self.a, q))
+
+    def draw(self, shape: Shape, rng: np.random.Generator) -> Array:
+        return rng.poisson(rng.standard_gamma(self.a, shape) / self.rate) * 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class BetaBinomialCounts(Counts):
+    """Successes in ``trials``, with a beta success probability."""
+
+    trials: Array
+    a: Array
+    b: Array
+
+    def support(self) -> tuple[Array, Array]:
+        return 0.0, self.trials
+
+    def mean(self) -> Array:
+        return self.trials * self.a / (self.a + self.b)
+
+    def var(self) -> Array:
+        return self.trials * (self.a + self.b + self.trials) * Beta(self.a, self.b).var()
+
+    def _log_mass(self, k: Array) -> Array:
+        # Prior times likelihood over posterior, at the posterior mean.
+        a, b = self.a + k, self.b + (self.trials - k)
+        p, q = a / (a + b), b / (a + b)
+        likelihood = log_binomial(k, self.trials - k, p, q)
+        return likelihood + log_beta_mass(self.a, self.b, p, q) - log_beta_mass(a, b, p, q)
+
+    def _tail(self, k: Array, *, upper: bool) -> Array:
+        n = np.maximum(self.trials, 1)
+        arguments = (n - k - 1, n, self.b, self.a) if upper else (k, n, self.a, self.b)
+        stacked = np.stack(np.broadcast_arrays(*arguments), axis=-1).astype(float)
+        distinct, position = np.unique(stacked.reshape(-1, 4), axis=0, return_inverse=True)
+        step = _TERMS_AT_ONCE // int(min(distinct[:, 1].max(), _LONGEST_SUM))
+        parts = [_at_most(*distinct[i : i + step].T) for i in range(0, len(distinct), step)]
+        return np.concatenate(parts)[position].reshape(stacked.shape[:-1])
+
+    def draw(self, shape: Shape, rng: np.random.Generator) -> Array:
+        return rng.binomial(np.asarray(self.trials, int), rng.beta(self.a, self.b, shape)) * 1.0
+
+
+def _at_most(k: Array, n: Array, a: Array, b: Array) -> Array:
+    """The beta-binomial CDF, accurate in relative terms, for flat arrays."""
+
+    def summed(rows: Array, last: Array, first: Array, second: Array) -> Array:
+        counts = np.arange(last[rows].max(initial=0) + 1)[:, None]
+        mass = BetaBinomialCounts(n[rows], first[rows], second[rows]).pmf(counts)
+        return np.where(counts <= last[rows], mass, 0).sum(0)
+
+    result, short = np.zeros(k.shape), k < _LONGEST_SUM
+    result[short] = summed(short, k, a, b)
+    mirrored = ~short & (n - k <= _LONGEST_SUM)
+    result[mirrored] = 1 - summed(mirrored, n - k - 1, b, a)
+    if (rest := ~short & (result < 1e-4)).any():
+        # At most k successes means that θ lies below the (k + 1)-th smallest of n uniforms.
+        theta, threshold = Beta(a[rest], b[rest]), Beta(k[rest] + 1, n[rest] - k[rest])
+        result[rest] = expect_shifted(theta.cdf, threshold, theta, 0.0)
+    return np.minimum(result, 1)
+
+
+@dataclass(frozen=True, eq=False)
+class BetaNegativeBinomialCounts(Counts):
+    """Failures before the given number of successes, with a beta success probability."""
+
+    successes: Array
+    a: Array
+    b: Array
+
+    def mean(self) -> Array:
+        with np.errstate(divide="ignore"):
+            return np.divide(self.successes * self.b, np.maximum(self.a - 1, 0))
+
+    def var(self) -> Array:
+        excess = np.maximum(self.a - 1, 0)
+        with np.errstate(divide="ignore"):
+            spread = (self.successes + excess) * (self.b + excess)
+            return self.mean() * np.divide(spread, excess * np.maximum(self.a - 2, 0))
+
+    def _in_trials(self, k: Array) -> BetaBinomialCounts:
+        return BetaBinomialCounts(self.successes + k, self.a, self.b)
+
+    def _log_mass(self, k: Array) -> Array:
+        last_is_a_success = self.successes / (self.successes + k)
+        return self._in_trials(k).logpmf(self.successes) + np.log(last_is_a_success)
+
+    def _tail(self, k: Array, *, upper: bool) -> Array:
+        return self._in_trials(k)._tail(self.successes - 1, upper=not upper)
+
+    def draw(self, shape: Shape, rng: np.random.Generator) -> Array:
+        return draw_failures(self.successes, rng.beta(self.a, self.b, shape), shape, rng)
+
+
+def draw_failures(successes: Array, theta: Array, shape: Shape, rng: np.random.Generator) -> Array:
+    rate = rng.standard_gamma(successes, shape) * (1 - theta) / np.maximum(theta, 1e-100)
+    # NumPy's Poisson stops at 1e18; by 1e15 its noise is below a part in ten million.
+    return np.where(rate < 1e15, rng.poisson(np.minimum(rate, 1e15)), np.round(rate))

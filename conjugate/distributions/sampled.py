@@ -1,0 +1,82 @@
+"""A marginal with no closed form, estimated from exact draws."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import ClassVar
+
+import numpy as np
+
+from conjugate import checks
+from conjugate.arrays import Array, Shape
+from conjugate.distributions.base import SinglePeaked
+
+DRAWS = 200_000
+# The density is the slope of the CDF across this much probability on each side.
+_WINDOW = 0.02
+
+
+@dataclass(frozen=True, eq=False)
+class Sampled(SinglePeaked):
+    """Mean and variance are exact. The rest comes from 200,000 exact draws with a fixed seed."""
+
+    exact: ClassVar[bool] = False
+
+    exact_mean: Array
+    exact_var: Array
+    drawer: Callable[[Shape, np.random.Generator], Array] = field(repr=False)
+
+    @property
+    def shape(self) -> Shape:
+        return np.broadcast_shapes(np.shape(self.exact_mean), np.shape(self.exact_var))
+
+    @cached_property
+    def _sorted(self) -> Array:
+        return np.sort(self.draw((DRAWS, *self.shape), np.random.default_rng(0)), axis=0)
+
+    def _interpolate(self, values: Array, *, to_probability: bool) -> Array:
+        levels = np.linspace(0, 1, DRAWS)
+        values = np.broadcast_to(values, np.broadcast_shapes(np.shape(values), self.shape))
+        result = np.empty(values.shape)
+        for index in np.ndindex(self.shape):
+            at, draws = (..., *index), self._sorted[(slice(None), *index)]
+            table = (draws, levels) if to_probability else (levels, draws)
+            result[at] = np.interp(values[at], *table)
+        return result[()]
+
+    def mean(self) -> Array:
+        return self.exact_mean
+
+    def var(self) -> Array:
+        return self.exact_var
+
+    def mode(self) -> Array:
+        return sum(self.hdi(0.2)) / 2
+
+    def logpdf(self, x: Array) -> Array:
+        q = self.cdf(x)
+        reach = np.minimum(_WINDOW, np.minimum(q, 1 - q) / 3)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            density = 2 * reach / (self.ppf(q + reach) - self.ppf(q - reach))
+            return np.log(np.where(reach > 0, density, 0.0))[()]
+
+    def cdf(self, x: Array) -> Array:
+        return self._interpolate(x, to_probability=True)
+
+    def sf(self, x: Array) -> Array:
+        return 1 - self.cdf(x)
+
+    def ppf(self, q: Array) -> Array:
+        return self._interpolate(q, to_probability=False)
+
+    def isf(self, q: Array) -> Array:
+        return self.ppf(np.subtract(1, q))
+
+    def hdi(self, probability: float = 0.95) -> tuple[Array, Array]:
+        inside = int(checks.probability("probability", probability) * DRAWS)
+        lows, highs = self._sorted[: DRAWS - inside], self._sorted[inside:]
+        best = (highs - lows).argmin(0)[None]
+        return np.take_along_axis(lows, best, 0)[0], np.take_along_axis(highs, best, 0)[0]
+
+    def draw(self, shape: Shape, rng: np.random.Generator) -> Array:
+        return self.drawer(shape, rng)

@@ -1,0 +1,103 @@
+"""The normal and Student t distributions."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from conjugate import checks
+from conjugate.arrays import Array, Shape
+from conjugate.distributions.base import SinglePeaked
+from conjugate.special import LOG_2PI
+
+
+@dataclass(frozen=True, eq=False)
+class _Symmetric(SinglePeaked):
+    loc: Array
+    scale: Array
+
+    def standard_cdf(self, z: Array) -> Array:
+        return special.ndtr(z)
+
+    def standard_ppf(self, q: Array) -> Array:
+        return special.ndtri(q)
+
+    def _filled(self, value: Array) -> Array:
+        return np.broadcast_to(value, self.shape)[()]
+
+    def mode(self) -> Array:
+        return self._filled(self.loc)
+
+    def cdf(self, x: Array) -> Array:
+        return self.standard_cdf((x - self.loc) / self.scale)
+
+    def sf(self, x: Array) -> Array:
+        return self.standard_cdf((self.loc - x) / self.scale)
+
+    def ppf(self, q: Array) -> Array:
+        return self.loc + self.scale * self.standard_ppf(q)
+
+    def isf(self, q: Array) -> Array:
+        return self.loc - self.scale * self.standard_ppf(q)
+
+    def interval(self, probability: float = 0.95) -> tuple[Array, Array]:
+        tail = (1 - checks.probability("probability", probability)) / 2
+        reach = self.scale * self.standard_ppf(tail)
+        return self.loc + reach, self.loc - reach
+
+    def hdi(self, probability: float = 0.95) -> tuple[Array, Array]:
+        return self.interval(probability)
+
+
+@dataclass(frozen=True, eq=False)
+class Normal(_Symmetric):
+    """``scale`` is the standard deviation."""
+
+    def mean(self) -> Array:
+        return self._filled(self.loc)
+
+    def var(self) -> Array:
+        return self._filled(self.scale**2)
+
+    def logpdf(self, x: Array) -> Array:
+        return -(((x - self.loc) / self.scale) ** 2 + LOG_2PI) / 2 - np.log(self.scale)
+
+    def slope(self, x: Array) -> Array:
+        return (self.loc - x) / self.scale**2
+
+    def draw(self, shape: Shape, rng: np.random.Generator) -> Array:
+        return self.loc + self.scale * rng.standard_normal(shape)
+
+
+@dataclass(frozen=True, eq=False)
+class StudentT(_Symmetric):
+    df: Array
+
+    def standard_cdf(self, z: Array) -> Array:
+        return special.stdtr(self.df, z)
+
+    def standard_ppf(self, q: Array) -> Array:
+        z = special.stdtrit(self.df, q)
+        # SciPy gives +inf for the whole far lower tail.
+        return np.copysign(z, np.subtract(q, 0.5))
+
+    def mean(self) -> Array:
+        return self._filled(np.where(self.df > 1, self.loc, np.nan))
+
+    def var(self) -> Array:
+        with np.errstate(divide="ignore"):
+            inflation = np.divide(self.df, np.maximum(self.df - 2, 0))
+        return self._filled(np.where(self.df > 1, self.scale**2 * inflation, np.nan))
+
+    def logpdf(self, x: Array) -> Array:
+        z = (x - self.loc) / (self.scale * np.sqrt(self.df))
+        peak = special.poch(self.df / 2, 0.5) / (np.sqrt(self.df * np.pi) * self.scale)
+        with np.errstate(over="ignore"):
+            return np.log(peak) - (self.df + 1) / 2 * np.log1p(z**2)
+
+    def slope(self, x: Array) -> Array:
+        gap = x - self.loc
+        return -(self.df + 1) * gap / (self.df * self.scale**2 + gap**2)
+
+    def draw(self, shape: Shape, rng: np.random.Generator) -> Array:
+        return self.loc + self.scale * rng.standard_t(self.df, shape)

@@ -1,0 +1,293 @@
+"""What a conjugate family declares, and everything that follows from it."""
+
+import inspect
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from typing import Any, ClassVar, NamedTuple, Self
+
+import numpy as np
+
+from conjugate import checks
+from conjugate.arrays import Array, Seed, Shape, Values, draw_shape, stack_last
+from conjugate.distributions import Distribution, subtract
+from conjugate.errors import InputError, UndefinedError
+from conjugate.parameters import Parameter
+from conjugate.risk import Risk
+
+#: A family's own named tuple of centred sufficient statistics. Its ``n`` counts ``Family.unit``.
+type Statistics = Any
+
+#: Every family by class name, in the order defined.
+FAMILIES: dict[str, type["Family"]] = {}
+
+
+class Conditional(NamedTuple):
+    """One coordinate of the parameters, and its distribution given the coordinates before it."""
+
+    label: str
+    value: Array
+    distribution: Distribution
+
+
+class Family(ABC):
+    """A prior or a posterior: a frozen value whose hyperparameters may be arrays."""
+
+    #: The constructor's arguments as they are printed, each with its number of event axes.
+    hyperparameter_axes: ClassVar[Mapping[str, int]]
+    #: The hyperparameters that are constants of the likelihood rather than beliefs.
+    known: ClassVar[tuple[str, ...]] = ()
+    #: What the statistics' ``n`` counts.
+    unit = "observations"
+    #: The number of axes of one observation.
+    outcome_axes = 0
+    proper = True
+
+    # What a family declares
+
+    @property
+    @abstractmethod
+    def parameters(self) -> tuple[Parameter, ...]: ...
+
+    @abstractmethod
+    def observe(self, *args: Any, **kwargs: Any) -> dict[str, Array]:
+        """Check the arguments of ``update``, and return them as arrays by name."""
+
+    @abstractmethod
+    def statistics(self, data: Values) -> Statistics: ...
+
+    def summary_statistics(self, *args: Any, **kwargs: Any) -> Statistics:
+        """Check the arguments of ``update_summary``."""
+        raise InputError(f"{type(self).__name__} needs the observations; it takes no summary")
+
+    @abstractmethod
+    def absorb(self, statistics: Statistics, power: Array = 1.0) -> Self:
+        """The posterior, with the likelihood raised to ``power``."""
+
+    @abstractmethod
+    def log_kernel(self, values: Values, statistics: Statistics) -> Array:
+        """The log likelihood up to a term that does not depend on the parameters."""
+
+    @abstractmethod
+    def log_likelihood_terms(self, values: Values, data: Values) -> Array:
+        """The log probability of each observation, on the last axis."""
+
+    @abstractmethod
+    def conditionals(self, values: Values) -> list[Conditional]:
+        """The distribution as a product of one-dimensional conditionals."""
+
+    def log_coordinate_jacobian(self, values: Values) -> Array:
+        """log |∂ coordinates of the conditionals / ∂ parameters|, where the two differ."""
+        return 0.0
+
+    @abstractmethod
+    def centre(self) -> dict[str, Array]:
+        """A point well inside the bulk, which exists even where the mean does not."""
+
+    @abstractmethod
+    def _draw(self, shape: Shape, rng: np.random.Generator) -> dict[str, Array]: ...
+
+    @abstractmethod
+    def _marginal(self, name: str, index: Shape) -> Distribution: ...
+
+    @abstractmethod
+    def _predictive(self, *args: Any, **design: Any) -> Distribution: ...
+
+    @abstractmethod
+    def simulate(
+        self, values: Values, n: int, rng: np.random.Generator, *args: Any, **design: Any
+    ) -> dict[str, Array]:
+        """``n`` observations for each set of parameter values, as arguments for ``update``."""
+
+    def simulate_statistics(
+        self, values: Values, n: int, rng: np.random.Generator, *args: Any, **design: Any
+    ) -> Statistics:
+        """The statistics of such data. Families override this to skip the observations."""
+        return self.statistics(self.observe(**self.simulate(values, n, rng, *args, **design)))
+
+    @abstractmethod
+    def estimate(self, statistics: Statistics) -> dict[str, Array]:
+        """The usual frequentist estimates; nan or inf where the data give none."""
+
+    def risk(self, truth: Values, n: Array, *args: Any, **design: Any) -> Risk:
+        """The posterior mean's sampling properties, where they have a closed form."""
+        raise UndefinedError(f"the risk of {type(self).__name__} has no closed form")
+
+    def one_more(self, data: Values) -> tuple[dict[str, Array], dict[str, Array]]:
+        """A data set of one observation like the first, and its design for ``predictive``."""
+        row = {name: value[:1] for name, value in data.items()}
+        return row, {name: value[0] for name, value in row.items() if name != "y"}
+
+    # What follows
+
+    def update(self, *args: Any, power: Array = 1.0, **kwargs: Any) -> Self:
+        """The posterior after the observations. Their last axis is the rows of one data set."""
+        return self._posterior(self.statistics(call(self.observe, args, kwargs)), power)
+
+    def update_summary(self, *args: Any, power: Array = 1.0, **kwargs: Any) -> Self:
+        return self._posterior(call(self.summary_statistics, args, kwargs), power)
+
+    def _posterior(self, statistics: Statistics, power: Array) -> Self:
+        try:
+            return self.absorb(statistics, checks.non_negative("power", power))
+        except ValueError as error:
+            if "broadcast" not in str(error):
+                raise
+            raise InputError(
+                f"a batch of priors of shape {self.batch_shape} does not line up with the batch "
+                f"of data sets: {error}"
+            ) from None
+
+    def marginal(self, label: str) -> Distribution:
+        """The distribution of one entry, such as ``"theta"``, ``"beta[2]"`` or ``"cov[0,1]"``."""
+        self.require_proper("marginal distributions")
+        name, _, position = label.replace(" ", "").removesuffix("]").partition("[")
+        parts = position.split(",") if position else []
+        for parameter in self.parameters:
+            fits = len(parts) == len(parameter.shape) and all(
+                part.isdecimal() and int(part) < length
+                for part, length in zip(parts, parameter.shape, strict=True)
+            )
+            if parameter.name == name and fits:
+                return self._marginal(name, tuple(map(int, parts)))
+        raise InputError(f"there is no parameter {label!r}; choose from {', '.join(self.labels)}")
+
+    def predictive(self, *args: Any, **design: Any) -> Distribution:
+        """The distribution of one new observation; of each of its entries, if it is a vector."""
+        self.require_proper("predictive distribution")
+        return call(self._predictive, args, design)
+
+    def sample(self, size: int | Shape = (), rng: Seed = None) -> dict[str, Array]:
+        """Independent joint draws, shaped ``(*size, *batch, *event)``."""
+        self.require_proper("draws")
+        shape = draw_shape(checks.whole("size", size), self.batch_shape)
+        return self._draw(shape, np.random.default_rng(rng))
+
+    def log_density(self, values: Values) -> Array:
+        terms = (part.distribution.logpdf(part.value) for part in self.conditionals(values))
+        return sum(terms, self.log_coordinate_jacobian(values))
+
+    def uniforms(self, values: Values) -> Array:
+        """Successive conditional CDFs, on a new last axis. Exact draws become independent."""
+        return stack_last([part.distribution.cdf(part.value) for part in self.conditionals(values)])
+
+    def log_likelihood(self, values: Values, *args: Any, **kwargs: Any) -> Array:
+        """Of the data, which are given as for ``update``."""
+        return self.log_likelihood_terms(values, call(self.observe, args, kwargs)).sum(-1)
+
+    def log_evidence(self, *args: Any, **kwargs: Any) -> Array:
+        """The log probability of the data, given as for ``update``, averaged over this prior."""
+        self.require_proper("evidence")
+        return self.log_normaliser(call(self.observe, args, kwargs))
+
+    def log_normaliser(self, data: Values) -> Array:
+        """log ∫ prior × likelihood, which an improper prior has too."""
+        point, ratio = self.prior_over_posterior(self.absorb(self.statistics(data)))
+        return ratio + self.log_likelihood_terms(point, data).sum(-1)
+
+    def prior_over_posterior(self, posterior: Self) -> tuple[dict[str, Array], Array]:
+        """A point in the posterior's bulk, and the log of that ratio there.
+
+        Evidence is prior × likelihood / posterior at any point. In the bulk every term is small,
+        so it keeps digits that a difference of normalising constants would lose.
+        """
+        point = posterior.centre()
+        return point, self.log_density(point) - posterior.log_density(point)
+
+    def minus(self, other: "Family", label: str | None = None) -> Distribution:
+        """The distribution of this group's parameter minus an independent group's."""
+        label = label or self.labels[0]
+        return subtract(self.marginal(label), other.marginal(label))
+
+    def probability_greater(self, other: "Family", label: str | None = None) -> Array:
+        """The probability that this group's parameter exceeds an independent group's."""
+        return self.minus(other, label).sf(0.0)
+
+    @property
+    def labels(self) -> list[str]:
+        return [label for parameter in self.parameters for label in parameter.entries]
+
+    def by_label(self, values: Values) -> dict[str, Array]:
+        """Split arrays of parameter values into one array for each label."""
+        values = {name: np.asarray(value) for name, value in values.items()}
+        return {
+            label: values[parameter.name][(..., *index)]
+            for parameter in self.parameters
+            if parameter.name in values
+            for label, index in parameter.entries.items()
+        }
+
+    def require_proper(self, what: str) -> None:
+        if not self.proper:
+            raise UndefinedError(f"{self!r} is an improper prior, so it has no {what}")
+
+    # A frozen value
+
+    def __init_subclass__(cls) -> None:
+        if "hyperparameter_axes" in vars(cls):
+            FAMILIES[cls.__name__] = cls
+
+    def _set(self, **fields: Any) -> None:
+        vars(self).update(fields)
+        if any(isinstance(value, np.ndarray) for value in fields.values()):
+            try:
+                _ = self.batch_shape
+            except ValueError:
+                shapes = ", ".join(f"{k} {np.shape(v)}" for k, v in self.hyperparameters.items())
+                raise InputError(f"the shapes of the arguments do not line up: {shapes}") from None
+
+    @classmethod
+    def _unchecked(cls, **fields: Any) -> Self:
+        new = cls.__new__(cls)
+        vars(new).update(fields)
+        return new
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise AttributeError(f"{type(self).__name__} is frozen; build a new one to change {name}")
+
+    @property
+    def hyperparameters(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.hyperparameter_axes}
+
+    @property
+    def batch_shape(self) -> Shape:
+        shapes = [
+            np.shape(value)[: np.ndim(value) - self.hyperparameter_axes[name]]
+            for name, value in self.hyperparameters.items()
+        ]
+        return np.broadcast_shapes(*shapes)
+
+    def __repr__(self) -> str:
+        """The constructor call, with every digit, so that it can be pasted back."""
+        shown = (f"{name}={_literal(value)}" for name, value in self.hyperparameters.items())
+        return f"{type(self).__name__}({', '.join(shown)})"
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Family) or type(other) is not type(self):
+            return NotImplemented
+        pairs = zip(self.hyperparameters.values(), other.hyperparameters.values(), strict=True)
+        return all(np.array_equal(mine, theirs) for mine, theirs in pairs)
+
+    def __hash__(self) -> int:
+        return hash((type(self), self.batch_shape))
+
+
+def _literal(value: Any) -> str:
+    if isinstance(value, tuple):
+        return repr(list(value))
+    if np.size(value) > 10_000:
+        return f"<array of shape {np.shape(value)}>"
+    return repr(np.asarray(value).tolist())
+
+
+def call[T](method: Callable[..., T], args: tuple[Any, ...], kwargs: dict[str, Any]) -> T:
+    """Pass arguments on to a family's method, naming the ones it takes if they do not fit."""
+    try:
+        return method(*args, **kwargs)
+    except TypeError:
+        signature = inspect.signature(method)
+        try:
+            signature.bind(*args, **kwargs)
+        except TypeError as error:
+            owner, taken = method.__qualname__.partition(".")[0], ", ".join(signature.parameters)
+            raise InputError(f"{error}: here {owner} takes {taken or 'no arguments'}") from None
+        raise

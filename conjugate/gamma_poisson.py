@@ -1,0 +1,64 @@
+"""A rate from counts: θ ~ Gamma(shape, rate), y ~ Poisson(exposure · θ)."""
+
+from typing import ClassVar
+
+import numpy as np
+
+from conjugate import checks
+from conjugate.arrays import Array, Values, last_axis, repeated_sum
+from conjugate.distributions import PoissonGammaCounts
+from conjugate.gamma_prior import Events, GammaPrior
+from conjugate.risk import Risk
+from conjugate.special import log_poisson
+
+_NO_EXPOSURE = "events were counted there, which takes an exposure above 0"
+
+
+class GammaPoisson(GammaPrior):
+    hyperparameter_axes: ClassVar = {"shape": 0, "rate": 0}
+    unit = "units of exposure"
+
+    def observe(self, y: Array, exposure: Array = 1) -> dict[str, Array]:
+        y = np.atleast_1d(checks.whole("y", y))
+        exposure = checks.rows("exposure", checks.non_negative("exposure", exposure), y)
+        checks.require((exposure > 0) | (y == 0), "exposure", exposure, _NO_EXPOSURE)
+        return {"y": y, "exposure": exposure}
+
+    def statistics(self, data: Values) -> Events:
+        exposure = data["exposure"].sum(-1)
+        return Events(exposure, data["y"].sum(-1), exposure)
+
+    def summary_statistics(self, total: Array, exposure: Array) -> Events:
+        total, exposure = checks.whole("total", total), checks.non_negative("exposure", exposure)
+        checks.require((exposure > 0) | (total == 0), "exposure", exposure, _NO_EXPOSURE)
+        return Events(exposure, total, exposure)
+
+    def log_likelihood_terms(self, values: Values, data: Values) -> Array:
+        return log_poisson(data["y"], last_axis(values["theta"]) * data["exposure"])
+
+    def _predictive(self, exposure: Array = 1) -> PoissonGammaCounts:
+        return PoissonGammaCounts(self.shape, self.rate / checks.positive("exposure", exposure))
+
+    def one_more(self, data: Values) -> tuple[dict[str, Array], dict[str, Array]]:
+        # A row of no exposure predicts nothing.
+        return super().one_more(
+            {"y": np.zeros(1), "exposure": np.array([data["exposure"].max() or 1])}
+        )
+
+    def simulate(
+        self, values: Values, n: int, rng: np.random.Generator, exposure: Array = 1
+    ) -> dict[str, Array]:
+        exposure = np.resize(checks.non_negative("exposure", exposure), n)
+        return {"y": rng.poisson(last_axis(values["theta"]) * exposure) * 1.0, "exposure": exposure}
+
+    def simulate_statistics(
+        self, values: Values, n: int, rng: np.random.Generator, exposure: Array = 1
+    ) -> Events:
+        total = repeated_sum(checks.non_negative("exposure", exposure), n)
+        return Events(total, np.float64(1) * rng.poisson(values["theta"] * total), total)
+
+    def risk(self, truth: Values, n: Array, exposure: Array = 1) -> Risk:
+        total, theta = repeated_sum(exposure, n), truth["theta"]
+        return Risk(
+            "theta", theta, self.shape / self.rate, self.rate / (self.rate + total), theta / total
+        )

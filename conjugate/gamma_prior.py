@@ -1,0 +1,54 @@
+"""θ ~ Gamma(shape, rate), updated by events in an exposure however they were sampled."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from conjugate import checks
+from conjugate.arrays import Array, Shape, Values
+from conjugate.distributions import Gamma
+from conjugate.family import Conditional, Family
+from conjugate.parameters import POSITIVE, Parameter
+from conjugate.special import deviance
+
+
+class Events(NamedTuple):
+    n: Array
+    events: Array
+    exposure: Array
+
+
+class GammaPrior(Family):
+    parameters = (Parameter("theta", POSITIVE),)
+
+    shape: Array
+    rate: Array
+
+    def __init__(self, shape: Array, rate: Array) -> None:
+        self._set(shape=checks.positive("shape", shape), rate=checks.positive("rate", rate))
+
+    def absorb(self, statistics: Events, power: Array = 1.0) -> Self:
+        return self._unchecked(
+            shape=self.shape + power * statistics.events,
+            rate=self.rate + power * statistics.exposure,
+        )
+
+    def log_kernel(self, values: Values, statistics: Events) -> Array:
+        # Events can come in no time at all; any tiny exposure then gives the same kernel.
+        exposure = np.maximum(statistics.exposure, 1e-150)
+        return -deviance(statistics.events, values["theta"] * exposure)
+
+    def conditionals(self, values: Values) -> list[Conditional]:
+        return [Conditional("theta", values["theta"], Gamma(self.shape, self.rate))]
+
+    def centre(self) -> dict[str, Array]:
+        return {"theta": self.shape / self.rate}
+
+    def _draw(self, shape: Shape, rng: np.random.Generator) -> dict[str, Array]:
+        return {"theta": Gamma(self.shape, self.rate).draw(shape, rng)}
+
+    def _marginal(self, name: str, index: Shape) -> Gamma:
+        return Gamma(self.shape, self.rate)
+
+    def estimate(self, statistics: Events) -> dict[str, Array]:
+        return {"theta": statistics.events / statistics.exposure}

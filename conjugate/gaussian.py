@@ -1,0 +1,127 @@
+"""Centred statistics and linear algebra shared by the normal families."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from conjugate import checks
+from conjugate.arrays import Array, Shape, last_axis
+from conjugate.distributions import InverseGamma, Normal
+from conjugate.family import Conditional
+from conjugate.parameters import label
+from conjugate.special import LOG_2PI
+
+
+class Moments(NamedTuple):
+    n: Array
+    mean: Array
+    #: The sum of squared deviations from the mean: a matrix for vector observations.
+    squares: Array
+
+
+def observations(y: object) -> Array:
+    return np.atleast_1d(checks.real("y", y))
+
+
+def vector_observations(y: object, size: int) -> Array:
+    array = checks.real("y", y)
+    return (
+        np.empty((0, size))
+        if np.shape(array) == (0,)
+        else np.atleast_2d(checks.vector("y", array, size))
+    )
+
+
+def centred(y: Array) -> tuple[Array, Array]:
+    """The mean over the last axis, and the deviations. A second pass removes rounding."""
+    count = max(y.shape[-1], 1)
+    rough = y.sum(-1, keepdims=True) / count
+    deviations = y - rough
+    correction = deviations.sum(-1, keepdims=True) / count
+    deviations -= correction
+    return (rough + correction)[..., 0][()], deviations
+
+
+def moments(y: Array) -> Moments:
+    mean, deviations = centred(y)
+    return Moments(y.shape[-1], mean, np.vecdot(deviations, deviations))
+
+
+def vector_moments(y: Array) -> Moments:
+    mean, deviations = centred(y.mT)
+    return Moments(y.shape[-2], mean, deviations @ deviations.mT)
+
+
+def variance_distribution(nu: Array, s2: Array) -> InverseGamma:
+    """Hoff's σ² ~ IG(ν/2, ν s²/2)."""
+    return InverseGamma(nu / 2, nu * s2 / 2)
+
+
+def log_normal_kernel(n: Array, squares: Array, variance: Array) -> Array:
+    return -(n * np.log(variance) + squares / variance) / 2
+
+
+def normal_rows(mean: Array, sd: Array, n: int, rng: np.random.Generator) -> Array:
+    shape = np.broadcast_shapes(np.shape(mean), np.shape(sd), (n,))
+    return mean + sd * rng.standard_normal(shape)
+
+
+def chi_square(df: Array, shape: Shape, rng: np.random.Generator) -> Array:
+    """As NumPy's, but 0 degrees of freedom give 0."""
+    return 2 * rng.standard_gamma(df / 2, shape)
+
+
+def diagonal(matrix: Array) -> Array:
+    return np.diagonal(matrix, axis1=-2, axis2=-1)
+
+
+def outer(vector: Array) -> Array:
+    return vector[..., :, None] * vector[..., None, :]
+
+
+def times(matrix: Array, vector: Array) -> Array:
+    return vector @ matrix.T if matrix.ndim == 2 else (matrix @ vector[..., None])[..., 0]
+
+
+def solve_lower(factor: Array, vector: Array) -> Array:
+    """Forward substitution for whole batches at once; SciPy's solver loops over them."""
+    solution = np.empty(np.broadcast_shapes(factor.shape[:-1], vector.shape))
+    for i in range(factor.shape[-1]):
+        known = np.vecdot(factor[..., i, :i], solution[..., :i])
+        solution[..., i] = (vector[..., i] - known) / factor[..., i, i]
+    return solution
+
+
+def solve_upper(factor: Array, vector: Array) -> Array:
+    return solve_lower(factor[..., ::-1, ::-1], vector[..., ::-1])[..., ::-1]
+
+
+def vector_normal_rows(mean: Array, cov: Array, n: int, rng: np.random.Generator) -> Array:
+    batch = np.broadcast_shapes(mean.shape[:-1], cov.shape[:-2])
+    noise = rng.standard_normal((*batch, n, mean.shape[-1]))
+    return mean[..., None, :] + noise @ np.linalg.cholesky(cov).mT
+
+
+def log_vector_normal(y: Array, mean: Array, cov: Array) -> Array:
+    """The log density of each row of ``y``."""
+    factor = np.linalg.cholesky(cov)
+    white = solve_lower(factor[..., None, :, :], y - mean[..., None, :])
+    return -(white**2 + LOG_2PI).sum(-1) / 2 - last_axis(np.log(diagonal(factor)).sum(-1))
+
+
+def whitened_conditionals(
+    labels: list[str], value: Array, white: Array, sd: Array
+) -> list[Conditional]:
+    """A normal vector's conditionals, from its residuals whitened by a triangular factor."""
+    return [
+        Conditional(
+            name, value[..., i], Normal(value[..., i] - white[..., i] * sd[..., i], sd[..., i])
+        )
+        for i, name in enumerate(labels)
+    ]
+
+
+def vector_conditionals(name: str, value: Array, mean: Array, factor: Array) -> list[Conditional]:
+    """Those of N(mean, factor factorᵀ), for a lower-triangular factor."""
+    labels = [label(name, (i,)) for i in range(factor.shape[-1])]
+    return whitened_conditionals(labels, value, solve_lower(factor, value - mean), diagonal(factor))

@@ -1,0 +1,56 @@
+"""Least squares by QR. XᵀX is never formed, since that squares the condition number."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from conjugate import gaussian
+from conjugate.arrays import Array
+from conjugate.errors import InputError
+
+# Rounding costs about log10 of the condition number, so this leaves at least eight digits.
+_WORST_CONDITION = 1e8
+
+
+class Fit(NamedTuple):
+    """|y − Xβ|² = |target − root β|² + squares, with an upper-triangular root."""
+
+    n: Array
+    root: Array
+    target: Array
+    squares: Array
+
+
+def reduce(X: Array, y: Array) -> Fit:
+    """Rotate the rows into as many as X has columns."""
+    n, size = X.shape[-2:]
+    if n < size:
+        X = np.concatenate([X, np.zeros((*X.shape[:-2], size - n, size))], axis=-2)
+        y = np.concatenate([y, np.zeros((*y.shape[:-1], size - n))], axis=-1)
+    basis, root = np.linalg.qr(X)
+    sign = np.where(gaussian.diagonal(root) < 0, -1.0, 1.0)
+    target = gaussian.times(basis.mT, y)
+    residuals = y - gaussian.times(basis, target)
+    return Fit(n, root * sign[..., None], target * sign, np.vecdot(residuals, residuals))
+
+
+def stack(first: tuple[Array, Array], second: tuple[Array, Array]) -> Fit:
+    """Reduce two triangular systems, each a root and a target, to one."""
+    roots, targets = (np.broadcast_arrays(*pair) for pair in zip(first, second, strict=True))
+    return reduce(np.concatenate(roots, axis=-2), np.concatenate(targets, axis=-1))
+
+
+def require_well_conditioned(root: Array) -> None:
+    norms = np.linalg.norm(root, axis=-2, keepdims=True)
+    scaled = root / np.where(norms > 0, norms, 1)
+    for column in range(root.shape[-1]) if _condition(scaled) > _WORST_CONDITION else ():
+        if _condition(scaled[..., : column + 1, : column + 1]) > _WORST_CONDITION:
+            raise InputError(
+                f"X is collinear or ill-conditioned: column {column} is, or nearly is, a "
+                f"combination of the columns before it (condition number {_condition(scaled):.1e}, "
+                f"limit {_WORST_CONDITION:.0e}). Drop it, centre the predictors or firm the prior"
+            )
+
+
+def _condition(matrix: Array) -> float:
+    return float(np.max(np.linalg.cond(matrix)))

@@ -1,0 +1,204 @@
+"""Regression: σ² ~ IG(ν/2, ν s²/2), β | σ² ~ N(mean, σ² precision⁻¹), y ~ N(Xβ, σ²)."""
+
+from typing import ClassVar, Self
+
+import numpy as np
+
+from conjugate import checks, gaussian, least_squares
+from conjugate.arrays import Array, Shape, Values, last_axis
+from conjugate.distributions import Distribution, Normal, StudentT
+from conjugate.errors import InputError
+from conjugate.family import Conditional, Family
+from conjugate.gaussian import times, variance_distribution
+from conjugate.least_squares import Fit
+from conjugate.parameters import POSITIVE, REAL, Parameter
+
+
+class LinearRegression(Family):
+    hyperparameter_axes: ClassVar = {"mean": 1, "precision": 2, "nu": 0, "s2": 0}
+
+    mean: Array
+    precision: Array
+    nu: Array
+    s2: Array
+    #: Upper triangular, with precision = rootᵀ root. All arithmetic uses this.
+    root: Array
+
+    def __init__(self, mean: Array, precision: Array, nu: Array, s2: Array) -> None:
+        """A single number as ``precision`` stands for that multiple of the identity."""
+        mean = checks.vector("mean", checks.real("mean", mean, copy=True))
+        if np.ndim(checks.real("precision", precision)) == 0:
+            precision = checks.positive("precision", precision) * np.eye(mean.shape[-1])
+        precision = checks.positive_definite("precision", precision, mean.shape[-1])
+        nu, s2 = checks.positive("nu", nu), checks.positive("s2", s2)
+        self._set(
+            mean=mean, precision=precision, nu=nu, s2=s2, root=np.linalg.cholesky(precision).mT
+        )
+
+    @classmethod
+    def _from_root(
+        cls, mean: Array, root: Array, nu: Array, s2: Array, proper: bool = True
+    ) -> Self:
+        return cls._unchecked(
+            mean=mean, precision=root.mT @ root, nu=nu, s2=s2, root=root, proper=proper
+        )
+
+    @classmethod
+    def reference(cls, n_coefficients: int) -> Self:
+        """The improper prior p(β, σ²) ∝ 1/σ²."""
+        size = int(
+            checks.whole("n_coefficients", checks.positive("n_coefficients", n_coefficients))
+        )
+        return cls._from_root(
+            np.zeros(size), np.zeros((size, size)), np.float64(-size), np.float64(0), False
+        )
+
+    @classmethod
+    def g_prior(cls, X: Array, g: Array, nu: Array, s2: Array, mean: Array = None) -> Self:
+        """Zellner's prior, β | σ² ~ N(mean, g σ² (XᵀX)⁻¹), with a mean of zero by default."""
+        X = np.atleast_2d(checks.real("X", X))
+        root = least_squares.reduce(X, np.zeros(X.shape[-2])).root
+        least_squares.require_well_conditioned(root)
+        size = X.shape[-1]
+        mean = (
+            np.zeros(size)
+            if mean is None
+            else checks.vector("mean", checks.real("mean", mean, copy=True), size)
+        )
+        root = root / last_axis(np.sqrt(checks.positive("g", g)), 2)
+        return cls._from_root(mean, root, checks.positive("nu", nu), checks.positive("s2", s2))
+
+    def __repr__(self) -> str:
+        return super().__repr__() if self.proper else f"LinearRegression.reference({self._size})"
+
+    @property
+    def _size(self) -> int:
+        return int(self.mean.shape[-1])
+
+    @property
+    def parameters(self) -> tuple[Parameter, ...]:
+        return Parameter("beta", REAL, (self._size,)), Parameter("sigma2", POSITIVE)
+
+    def _covariates(self, X: Array) -> Array:
+        return checks.vector("X", checks.real("X", X), self._size)
+
+    def observe(self, y: Array, X: Array) -> dict[str, Array]:
+        """X has a row for each observation and a column for each coefficient, intercept too."""
+        y, X = gaussian.observations(y), checks.real("X", X)
+        if (
+            np.ndim(X) < 2
+            and np.size(X) == y.shape[-1] * self._size
+            and min(y.shape[-1], self._size) <= 1
+        ):
+            X = np.reshape(X, (-1, self._size))
+        if np.shape(X)[-2:] != (y.shape[-1], self._size):
+            raise InputError(
+                f"X needs {y.shape[-1]} rows, as y has, and {self._size} columns, one for each "
+                f"coefficient; its shape is {np.shape(X)}"
+            )
+        return {"y": y, "X": X}
+
+    def statistics(self, data: Values) -> Fit:
+        return least_squares.reduce(data["X"], data["y"])
+
+    def absorb(self, statistics: Fit, power: Array = 1.0) -> Self:
+        n, weight = power * statistics.n, last_axis(np.sqrt(power))
+        if not np.any(n):
+            return self
+        nu = self.nu + n
+        if np.any(nu <= 0):
+            raise InputError(
+                f"y needs more than {self._size} observations under the reference prior; "
+                f"got n={np.min(n):g}"
+            )
+        data = (statistics.root * weight[..., None], statistics.target * weight)
+        fit = least_squares.stack(data, (self.root, times(self.root, self.mean)))
+        least_squares.require_well_conditioned(fit.root)
+        if not self.proper and np.any(statistics.squares <= 1e-30 * (statistics.target**2).sum(-1)):
+            raise InputError("X fits y exactly, so under the reference prior σ² has no posterior")
+        s2 = (self.nu * self.s2 + power * statistics.squares + fit.squares) / nu
+        return self._from_root(gaussian.solve_upper(fit.root, fit.target), fit.root, nu, s2)
+
+    def log_kernel(self, values: Values, statistics: Fit) -> Array:
+        misfit = (
+            (statistics.target - times(statistics.root, np.asarray(values["beta"]))) ** 2
+        ).sum(-1)
+        return gaussian.log_normal_kernel(
+            statistics.n, statistics.squares + misfit, values["sigma2"]
+        )
+
+    def log_likelihood_terms(self, values: Values, data: Values) -> Array:
+        fitted = times(data["X"], np.asarray(values["beta"]))
+        return Normal(fitted, last_axis(np.sqrt(values["sigma2"]))).logpdf(data["y"])
+
+    def log_density(self, values: Values) -> Array:
+        return super().log_density(values) if self.proper else -np.log(values["sigma2"])
+
+    def conditionals(self, values: Values) -> list[Conditional]:
+        beta, sd = np.asarray(values["beta"]), last_axis(np.sqrt(values["sigma2"]))
+        white, spread = times(self.root, beta - self.mean) / sd, sd / gaussian.diagonal(self.root)
+        return [
+            Conditional("sigma2", values["sigma2"], variance_distribution(self.nu, self.s2)),
+            *gaussian.whitened_conditionals(self.labels[:-1], beta, white, spread)[::-1],
+        ]
+
+    def centre(self) -> dict[str, Array]:
+        return {"beta": self.mean, "sigma2": self.s2}
+
+    def _draw(self, shape: Shape, rng: np.random.Generator) -> dict[str, Array]:
+        sigma2 = variance_distribution(self.nu, self.s2).draw(shape, rng)
+        noise = gaussian.solve_upper(self.root, rng.standard_normal((*shape, self._size)))
+        return {"beta": self.mean + last_axis(np.sqrt(sigma2)) * noise, "sigma2": sigma2}
+
+    def _along(self, direction: Array, noise: float) -> StudentT:
+        """The distribution of directionᵀβ plus ``noise`` times an observation's error."""
+        leverage = (gaussian.solve_lower(self.root.mT, direction) ** 2).sum(-1)
+        return StudentT(
+            np.vecdot(direction, self.mean), np.sqrt(self.s2 * (leverage + noise)), self.nu
+        )
+
+    def _marginal(self, name: str, index: Shape) -> Distribution:
+        if name == "sigma2":
+            return variance_distribution(self.nu, self.s2)
+        return self._along((np.arange(self._size) == index[0]) * 1.0, noise=0)
+
+    def _predictive(self, X: Array) -> StudentT:
+        """At one row of covariates, or at each of several."""
+        return self._along(self._covariates(X), noise=1)
+
+    def _rows(self, X: Array, n: int) -> Array:
+        return np.resize(self._covariates(X), (n, self._size))
+
+    def simulate(
+        self, values: Values, n: int, rng: np.random.Generator, X: Array
+    ) -> dict[str, Array]:
+        X, sd = self._rows(X, n), last_axis(np.sqrt(values["sigma2"]))
+        return {"y": gaussian.normal_rows(times(X, np.asarray(values["beta"])), sd, n, rng), "X": X}
+
+    def simulate_statistics(
+        self, values: Values, n: int, rng: np.random.Generator, X: Array
+    ) -> Fit:
+        # Repeating a row k times is scaling it by √k.
+        X = np.atleast_2d(self._covariates(X))
+        repeats = n // len(X) + (np.arange(len(X)) < n % len(X))
+        root = least_squares.reduce(X * np.sqrt(repeats)[:, None], np.zeros(len(X))).root
+        if n < self._size:
+            return self.statistics(self.simulate(values, n, rng, X))
+        sd = last_axis(np.sqrt(values["sigma2"]))
+        target = gaussian.normal_rows(times(root, np.asarray(values["beta"])), sd, self._size, rng)
+        return Fit(
+            n,
+            root,
+            target,
+            values["sigma2"] * gaussian.chi_square(n - self._size, target.shape[:-1], rng),
+        )
+
+    def estimate(self, statistics: Fit) -> dict[str, Array]:
+        pivots, norms = gaussian.diagonal(statistics.root), np.linalg.norm(statistics.root, axis=-2)
+        identified = (pivots > 1e-10 * norms).all(-1)
+        root = np.where(last_axis(identified, 2), statistics.root, np.nan)
+        df = np.where(identified & (statistics.n > self._size), statistics.n - self._size, np.nan)
+        return {
+            "beta": gaussian.solve_upper(root, statistics.target),
+            "sigma2": statistics.squares / df,
+        }

@@ -1,0 +1,134 @@
+"""A normal mean and variance, in Hoff's terms: σ² ~ IG(ν/2, ν s²/2), θ | σ² ~ N(mean, σ²/κ)."""
+
+from typing import ClassVar, Self
+
+import numpy as np
+
+from conjugate import checks, gaussian
+from conjugate.arrays import Array, Shape, Values, last_axis
+from conjugate.distributions import Distribution, Normal, StudentT
+from conjugate.errors import InputError
+from conjugate.family import Conditional, Family
+from conjugate.gaussian import Moments, variance_distribution
+from conjugate.parameters import POSITIVE, REAL, Parameter
+from conjugate.risk import Risk
+
+
+class NormalInverseGamma(Family):
+    hyperparameter_axes: ClassVar = {"mean": 0, "kappa": 0, "nu": 0, "s2": 0}
+    parameters = (Parameter("theta", REAL), Parameter("sigma2", POSITIVE))
+
+    mean: Array
+    kappa: Array
+    nu: Array
+    s2: Array
+
+    def __init__(self, mean: Array, kappa: Array, nu: Array, s2: Array) -> None:
+        self._set(
+            mean=checks.real("mean", mean, copy=True),
+            kappa=checks.positive("kappa", kappa),
+            nu=checks.positive("nu", nu),
+            s2=checks.positive("s2", s2),
+        )
+
+    @classmethod
+    def reference(cls) -> Self:
+        """The improper prior p(θ, σ²) ∝ 1/σ²."""
+        zero = np.float64(0)
+        return cls._unchecked(mean=zero, kappa=zero, nu=zero - 1, s2=zero, proper=False)
+
+    def __repr__(self) -> str:
+        return super().__repr__() if self.proper else "NormalInverseGamma.reference()"
+
+    def observe(self, y: Array) -> dict[str, Array]:
+        return {"y": gaussian.observations(y)}
+
+    def statistics(self, data: Values) -> Moments:
+        return gaussian.moments(data["y"])
+
+    def summary_statistics(
+        self, n: Array, mean: Array, *, sd: Array = None, var: Array = None
+    ) -> Moments:
+        """The spread has the n − 1 divisor."""
+        n = checks.whole("n", n)
+        name, given = checks.the_one_given(sd=sd, var=var)
+        variance = checks.non_negative(name, given) ** (2 if name == "sd" else 1)
+        return Moments(n, checks.real("mean", mean), np.maximum(n - 1, 0) * variance)
+
+    def absorb(self, statistics: Moments, power: Array = 1.0) -> Self:
+        n = power * statistics.n
+        if not self.proper:
+            if not np.any(n):
+                return self
+            if np.any(n <= 1) or np.any(statistics.squares == 0):
+                raise InputError(
+                    "y needs at least 2 observations that differ under the reference prior; "
+                    f"got n={np.min(n):g} with a sum of squares of {np.min(statistics.squares):g}"
+                )
+        kappa, nu = self.kappa + n, self.nu + n
+        surprise = self.kappa * n / kappa * (statistics.mean - self.mean) ** 2
+        return self._unchecked(
+            mean=self.kappa / kappa * self.mean + n / kappa * statistics.mean,
+            kappa=kappa,
+            nu=nu,
+            s2=self.nu / nu * self.s2 + (power * statistics.squares + surprise) / nu,
+        )
+
+    def mean_weights(self, n: Array) -> tuple[Array, Array]:
+        """The weights of the prior mean and of ȳ in the posterior mean after n observations."""
+        total = self.kappa + checks.non_negative("n", n)
+        return self.kappa / total, n / total
+
+    def log_kernel(self, values: Values, statistics: Moments) -> Array:
+        squares = statistics.squares + statistics.n * (statistics.mean - values["theta"]) ** 2
+        return gaussian.log_normal_kernel(statistics.n, squares, values["sigma2"])
+
+    def log_likelihood_terms(self, values: Values, data: Values) -> Array:
+        return Normal(last_axis(values["theta"]), last_axis(np.sqrt(values["sigma2"]))).logpdf(
+            data["y"]
+        )
+
+    def log_density(self, values: Values) -> Array:
+        return super().log_density(values) if self.proper else -np.log(values["sigma2"])
+
+    def _theta_given(self, sigma2: Array) -> Normal:
+        return Normal(self.mean, np.sqrt(sigma2 / self.kappa))
+
+    def conditionals(self, values: Values) -> list[Conditional]:
+        return [
+            Conditional("sigma2", values["sigma2"], variance_distribution(self.nu, self.s2)),
+            Conditional("theta", values["theta"], self._theta_given(values["sigma2"])),
+        ]
+
+    def centre(self) -> dict[str, Array]:
+        return {"theta": self.mean, "sigma2": self.s2}
+
+    def _draw(self, shape: Shape, rng: np.random.Generator) -> dict[str, Array]:
+        sigma2 = variance_distribution(self.nu, self.s2).draw(shape, rng)
+        return {"theta": self._theta_given(sigma2).draw(shape, rng), "sigma2": sigma2}
+
+    def _marginal(self, name: str, index: Shape) -> Distribution:
+        if name == "sigma2":
+            return variance_distribution(self.nu, self.s2)
+        return StudentT(self.mean, np.sqrt(self.s2 / self.kappa), self.nu)
+
+    def _predictive(self) -> StudentT:
+        return StudentT(self.mean, np.sqrt(self.s2 * (1 + 1 / self.kappa)), self.nu)
+
+    def simulate(self, values: Values, n: int, rng: np.random.Generator) -> dict[str, Array]:
+        sd = last_axis(np.sqrt(values["sigma2"]))
+        return {"y": gaussian.normal_rows(last_axis(values["theta"]), sd, n, rng)}
+
+    def simulate_statistics(self, values: Values, n: int, rng: np.random.Generator) -> Moments:
+        mean = Normal(values["theta"], np.sqrt(values["sigma2"] / n)).sample(rng=rng)
+        return Moments(n, mean, values["sigma2"] * gaussian.chi_square(n - 1, np.shape(mean), rng))
+
+    def estimate(self, statistics: Moments) -> dict[str, Array]:
+        df = np.where(statistics.n > 1, statistics.n - 1, np.nan)
+        return {"theta": statistics.mean, "sigma2": statistics.squares / df}
+
+    def risk(self, truth: Values, n: Array) -> Risk:
+        n = checks.positive("n", n)
+        return Risk(
+            "theta", truth["theta"], self.mean, self.mean_weights(n)[0], truth["sigma2"] / n
+        )

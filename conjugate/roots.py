@@ -1,0 +1,66 @@
+"""Roots of many monotone functions at once.
+
+SciPy's elementwise solver takes no derivative, and its set-up alone costs more than a whole
+highest-density interval does here.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from conjugate.arrays import Array
+
+_NEWTON_STEPS = 40
+_BISECTIONS = 64
+
+
+def find_root(
+    rising: Callable[[Array], tuple[Array, Array]],
+    low: Array,
+    high: Array,
+    start: Array,
+    tolerance: Array,
+) -> Array:
+    """Newton's method kept inside [low, high]; ``rising`` returns its value and derivative.
+
+    Stops once a step is below ``tolerance``. Without a root inside, the nearer end is returned.
+    """
+    x = start
+    with np.errstate(all="ignore"):
+        for iteration in range(_NEWTON_STEPS + _BISECTIONS):
+            value, derivative = rising(x)
+            newton = x - value / derivative
+            done = (abs(newton - x) <= tolerance) & (abs(derivative) < np.inf)
+            if done.all():
+                return np.minimum(np.maximum(newton, low), high)
+            below = value < 0
+            low, high = np.where(below, x, low)[()], np.where(below, high, x)[()]
+            useful = (low < newton) & (newton < high) & (iteration < _NEWTON_STEPS)
+            if not (useful | done).all():
+                middle = _middle_float(low, high)
+                done = done | (middle <= low) | (middle >= high) | (value == 0)
+                if done.all():
+                    return np.where(useful, newton, x)[()]
+                newton = np.where(useful, newton, np.where(done, x, middle))[()]
+            x = newton
+    return x
+
+
+def _middle_float(low: Array, high: Array) -> Array:
+    """Halve the number of floats in the bracket, so 64 steps suffice at any scale."""
+    ranks = [np.sign(end).astype(np.int64) * abs(end).view(np.int64) for end in (low, high)]
+    middle = (ranks[0] >> 1) + (ranks[1] >> 1) + (ranks[0] & ranks[1] & 1)
+    return np.sign(middle) * np.abs(middle).view(np.float64)
+
+
+def first_integer(holds: Callable[[Array], Array], top: Array) -> Array:
+    """The least whole number in [0, top] from which ``holds`` is true; ``top`` may be infinite."""
+    low: Array = np.float64(-1)
+    high = np.minimum(1.0, top)
+    while not (reached := holds(high) | (high >= top) | (high > 1e300)).all():
+        low = np.where(reached, low, high)
+        high = np.where(reached, high, np.minimum(high * np.maximum(16, high**0.5), top))
+    while (open_ := (low < (middle := np.floor((low + high) / 2))) & (middle < high)).any():
+        reached = holds(np.where(open_, middle, high))
+        low, high = np.where(open_ & ~reached, middle, low), np.where(open_ & reached, middle, high)
+    return np.where(high > 1e300, np.inf, high)[()]
