@@ -1,0 +1,45 @@
+"""Hold samplers, models and priors against exact answers.
+
+Names load on first use, so that work which samples nothing never imports PyMC.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from validation.calibration.run import sbc
+    from validation.checks import assert_agrees, check_model, compare, cross_validate
+    from validation.priors.check import check_prior
+    from validation.results import Verdict
+    from validation.studies.run import study
+    from validation.suite.run import validate
+
+_HOMES = {
+    "Verdict": "results",
+    "assert_agrees": "checks",
+    "check_model": "checks",
+    "check_prior": "priors.check",
+    "compare": "checks",
+    "cross_validate": "checks",
+    "sbc": "calibration.run",
+    "study": "studies.run",
+    "validate": "suite.run",
+}
+
+__all__ = [
+    "Verdict",
+    "assert_agrees",
+    "check_model",
+    "check_prior",
+    "compare",
+    "cross_validate",
+    "sbc",
+    "study",
+    "validate",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'validation' has no attribute {name!r}")
+    return getattr(import_module(f"validation.{_HOMES[name]}"), name)

@@ -1,0 +1,127 @@
+"""Small inline SVG charts.
+
+A report can hold hundreds. These take well under a millisecond and about 3 kB each, scale with
+the page and keep their text as text; matplotlib's take a hundred times as long.
+"""
+
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+import numpy as np
+from markupsafe import Markup
+
+from reports.axis import Axis
+
+WIDTH, _LEFT, _RIGHT, _TOP, _BOTTOM = 360, 48, 14, 8, 36
+_COLOURS = 6
+
+
+@dataclass(frozen=True, eq=False)
+class _Mark:
+    kind: str
+    x: Any
+    y: Any
+    name: str
+    style: str
+
+
+@dataclass(eq=False)
+class Chart:
+    """Add marks, then ``render``. Marks that share a name share a colour and a legend entry."""
+
+    caption: str
+    x_label: str
+    y_label: str = ""
+    log_x: bool = False
+    log_y: bool = False
+    x_range: tuple[float, float] | None = None
+    y_range: tuple[float, float] | None = None
+    #: Without ticks, for heights whose scale means nothing.
+    bare_y: bool = False
+    height: int = 220
+    _marks: list[_Mark] = field(default_factory=list)
+
+    def _add(self, kind: str, x: Any, y: Any, name: str, style: str | None) -> Self:
+        if style is None:
+            styles = {mark.name: mark.style for mark in self._marks if mark.style[0] == "c"}
+            style = styles.get(name, f"c{len(styles) % _COLOURS}")
+        self._marks.append(_Mark(kind, np.asarray(x, float), np.asarray(y, float), name, style))
+        return self
+
+    def line(self, x: Any, y: Any, name: str = "", style: str | None = None) -> Self:
+        return self._add("line", x, y, name, style)
+
+    def band(self, x: Any, low: Any, high: Any, name: str = "", style: str = "muted") -> Self:
+        x, low, high = np.broadcast_arrays(x, low, high)
+        return self._add("area", np.r_[x, x[::-1]], np.r_[high, low[::-1]], name, style)
+
+    def histogram(self, edges: Any, heights: Any, name: str = "", style: str = "muted") -> Self:
+        return self._add(
+            "area", np.repeat(edges, 2), np.r_[0, np.repeat(heights, 2), 0], name, style
+        )
+
+    def points(
+        self, x: Any, y: Any, name: str = "", style: str | None = None, error: Any = None
+    ) -> Self:
+        """Dots, with bars reaching ``error`` above and below."""
+        if error is not None:
+            x, y, error = np.broadcast_arrays(x, y, error)
+            ends = np.column_stack([y - error, y + error, np.full(y.shape, np.nan)])
+            self._add("bars", np.repeat(x, 3), ends.ravel(), name, style)
+        return self._add("dots", x, y, name, style)
+
+    def rule(self, *, x: float = np.nan, y: float = np.nan, name: str = "") -> Self:
+        """A dashed line across the whole chart, at one x or one y."""
+        return self._add("rule", [x], [y], name, "muted")
+
+    def render(self) -> Markup:
+        bottom = self.height - _BOTTOM
+        xs, ys = (np.concatenate([[], *(getattr(m, k) for m in self._marks)]) for k in "xy")
+        left = _RIGHT if self.bare_y else _LEFT
+        across = Axis.fit(self.x_range or xs, left, WIDTH - _RIGHT, self.log_x, padding=0.0)
+        up = Axis.fit(self.y_range or ys, bottom, _TOP, self.log_y, padding=0.04)
+        ticks = [(at, bottom + 14, "middle", text) for at, text in across.ticks()]
+        grid = "".join(f"M{at:.0f} {bottom}v4" for at, _ in across.ticks())
+        for at, text in [] if self.bare_y else up.ticks():
+            ticks.append((left - 4, at + 3, "end", text))
+            grid += f"M{left} {at:.0f}H{WIDTH - _RIGHT}"
+        ticks.append(
+            ((left + WIDTH - _RIGHT) / 2, self.height - 5, "middle", self.x_label + across.note)
+        )
+        text = Markup().join(
+            Markup('<text x="{:.0f}" y="{:.0f}" text-anchor="{}">{}</text>').format(*tick)
+            for tick in ticks
+        )
+        legend = {m.name: f"{m.kind} {m.style}" for m in reversed(self._marks) if m.name}
+        names = dict.fromkeys(m.name for m in self._marks if m.name)
+        return Markup(
+            '<figure><figcaption>{caption}</figcaption><svg viewBox="0 0 {width} {height}" '
+            'role="img" aria-label="{caption}"><path class="grid" d="{grid}"/>{marks}{text}'
+            '<text transform="translate(9 {middle:.0f}) rotate(-90)" text-anchor="middle">{y_label}'
+            '</text></svg><p class="legend">{legend}</p></figure>'
+        ).format(
+            caption=self.caption,
+            width=WIDTH,
+            height=self.height,
+            grid=f"{grid}M{left} {bottom}H{WIDTH - _RIGHT}",
+            marks=Markup().join(_path(mark, across, up) for mark in self._marks),
+            text=text,
+            middle=bottom / 2,
+            y_label=self.y_label + ("" if self.bare_y else up.note),
+            legend=Markup(" ").join(
+                Markup('<span><i class="{}"></i>{}</span>').format(legend[name], name)
+                for name in names
+            ),
+        )
+
+
+def _path(mark: _Mark, across: Axis, up: Axis) -> Markup:
+    x, y = across.place(mark.x), up.place(mark.y)
+    if mark.kind == "rule":
+        x, y = np.where(np.isnan(x), across.ends, x), np.where(np.isnan(y), up.ends, y)
+    shown = np.isfinite(x) & np.isfinite(y)
+    after_gap = np.r_[True, ~shown[:-1]] | (mark.kind == "dots")
+    tail = "h0" if mark.kind == "dots" else ""
+    steps = zip(after_gap[shown].tolist(), x[shown].tolist(), y[shown].tolist(), strict=True)
+    d = "".join(f"{'M' if gap else 'L'}{a:g} {b:g}{tail}" for gap, a, b in steps)
+    return Markup('<path class="{} {}" d="{}"/>').format(mark.kind, mark.style, d)

@@ -1,0 +1,40 @@
+"""Numbers and tables as text, for reprs, the terminal and reports alike."""
+
+import math
+from collections.abc import Iterable, Sequence
+
+
+def number(value: float | None, scale: float | None = None, digits: int = 4) -> str:
+    """``digits`` significant digits, and more where a spread ``scale`` needs them to show."""
+    if value is None or not math.isfinite(value):
+        return "does not exist"
+    if value and scale and math.isfinite(scale):
+        beyond = math.floor(math.log10(abs(value))) - math.floor(math.log10(abs(scale)))
+        digits = min(16, max(digits, beyond + 3))
+    if 10**digits <= abs(value) < 1e7:
+        return f"{value:.0f}"
+    return f"{value + 0.0:.{digits}g}"
+
+
+def interval(ends: Sequence[float]) -> str:
+    low, high = ends
+    return " to ".join(
+        number(end, (high - low) / 2) if math.isfinite(end) else str(end) for end in ends
+    )
+
+
+def region(intervals: Iterable[Sequence[float]]) -> str:
+    return " and ".join(map(interval, intervals))
+
+
+def counted(count: float, noun: str) -> str:
+    return f"{count:,.0f} {noun}{'' if count == 1 else 's'}"
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    lines = [header, *rows]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    padded = (zip(line, widths, strict=True) for line in lines)
+    return "\n".join(
+        "  ".join(cell.ljust(width) for cell, width in line).rstrip() for line in padded
+    )
