@@ -52,6 +52,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _INTERRUPTED
     except Exception:
         # Python's own status for a crash is 1, which here would read as a failed check.
-        sys.excepthook(*sys.exc_info())  # type: ignore[arg-type]
+        sys.excepthook(*sys.exc_info())
         return _CRASH
     return _STATUS[getattr(outcome.result, "verdict", None)]

@@ -80,7 +80,9 @@ class Chart:
         left = _RIGHT if self.bare_y else _LEFT
         across = Axis.fit(self.x_range or xs, left, WIDTH - _RIGHT, self.log_x, padding=0.0)
         up = Axis.fit(self.y_range or ys, bottom, _TOP, self.log_y, padding=0.04)
-        ticks = [(at, bottom + 14, "middle", text) for at, text in across.ticks()]
+        ticks: list[tuple[float, float, str, str]] = [
+            (at, bottom + 14, "middle", text) for at, text in across.ticks()
+        ]
         grid = "".join(f"M{at:.0f} {bottom}v4" for at, _ in across.ticks())
         for at, text in [] if self.bare_y else up.ticks():
             ticks.append((left - 4, at + 3, "end", text))
