@@ -1,0 +1,66 @@
+"""Machine code kept between runs, in the user's cache folder."""
+
+import hashlib
+import importlib.util
+import os
+import shutil
+import sys
+from collections.abc import Mapping
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+from platformdirs import user_cache_path
+
+_COMPILERS = ("pytensor", "numba", "llvmlite", "numpy", "scipy")
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("CONJUCHECK_CACHE_DIR") or user_cache_path("conjucheck"))
+
+
+def load(source: str, names: Mapping[str, Any], identity: str | None) -> dict[str, Any]:
+    """Run ``source``, whose Numba functions say ``cache=CACHE``, with ``names`` defined.
+
+    ``identity`` must change whenever ``names`` would compile differently; None turns caching off.
+    """
+    if identity is not None:
+        fingerprint = repr((source, identity, sys.version, [version(name) for name in _COMPILERS]))
+        try:
+            return _load_cached(
+                source, names, hashlib.sha256(fingerprint.encode()).hexdigest()[:32]
+            )
+        except OSError:
+            pass  # A read-only or full disk costs the cache, not the run.
+    namespace = {**names, "CACHE": False}
+    exec(source, namespace)
+    return namespace
+
+
+def _load_cached(source: str, names: Mapping[str, Any], key: str) -> dict[str, Any]:
+    folder, seal = cache_folder() / key, cache_folder() / f"{key}.sha256"
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    path = folder / "density.py"
+    with FileLock(folder.with_suffix(".lock")):
+        # Numba would run damaged machine code, so nothing is loaded unless its checksum holds.
+        if not (seal.is_file() and seal.read_bytes() == _checksum(folder)):
+            shutil.rmtree(folder, ignore_errors=True)
+            folder.mkdir()
+            path.write_text(source)
+        spec = importlib.util.spec_from_file_location(f"conjucheck_compiled_{key}", path)
+        assert spec is not None
+        module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+        vars(module).update(names, CACHE=True)
+        exec(compile(source, path, "exec"), vars(module))
+        seal.write_bytes(_checksum(folder))
+    return dict(vars(module))
+
+
+def _checksum(folder: Path) -> bytes:
+    files = sorted(path for path in folder.rglob("*") if path.is_file())
+    return (
+        hashlib.sha256(b"".join(f.name.encode() + f.read_bytes() for f in files))
+        .hexdigest()
+        .encode()
+    )

@@ -1,0 +1,89 @@
+"""Evaluate PyTensor graphs on NumPy, which takes milliseconds to set up where Numba takes seconds."""
+
+import threading
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pytensor
+import pytensor.tensor as pt
+from pytensor.compile.mode import Mode
+from pytensor.graph.replace import clone_replace, vectorize_graph
+from pytensor.graph.traversal import ancestors, graph_inputs
+from pytensor.tensor.elemwise import Elemwise
+
+type Array = Any
+#: A symbolic PyTensor variable.
+type Tensor = Any
+
+_NUMPY = Mode(linker="py", optimizer="fast_compile").including(
+    "inline_ofg_expansion", "local_check_parameter_to_ninf_switch"
+)
+
+
+class NumpyFunction:
+    """``outputs`` as a function of ``arguments`` and of named data. Threads may share it."""
+
+    def __init__(
+        self, arguments: Sequence[Tensor], data: Mapping[str, Tensor], outputs: Sequence[Tensor]
+    ) -> None:
+        used = set(graph_inputs(outputs))
+        self._names = [name for name, variable in data.items() if variable in used]
+        originals = [*arguments, *(data[name] for name in self._names)]
+        inputs = [variable.type() for variable in originals]
+        outputs = clone_replace(list(outputs), dict(zip(originals, inputs, strict=True)))
+        self._function = pytensor.function(
+            inputs, outputs, mode=_NUMPY, on_unused_input="ignore", trust_input=True
+        )
+        self._lock = threading.Lock()
+
+    def __call__(self, data: Mapping[str, Array], *arguments: Any) -> list[Array]:
+        with self._lock, np.errstate(all="ignore"):
+            return list(self._function(*arguments, *(data[name] for name in self._names)))
+
+
+def over_rows(
+    arguments: Sequence[Tensor], data: Mapping[str, Tensor], outputs: Sequence[Tensor]
+) -> NumpyFunction:
+    """The same, with one more axis in front of each argument and each output."""
+    rows = [pt.tensor(dtype=a.dtype, shape=(None, *a.type.shape)) for a in arguments]
+    results = vectorize_graph(list(outputs), dict(zip(arguments, rows, strict=True)))
+    full = [
+        result if result.ndim > single.ndim else pt.repeat(result[None], rows[0].shape[0], axis=0)
+        for result, single in zip(results, outputs, strict=True)
+    ]
+    return NumpyFunction(rows, data, full)
+
+
+def data_only_terms(outputs: Sequence[Tensor], point: Tensor) -> list[Tensor]:
+    """The largest parts of a graph that do not depend on ``point``, shape arithmetic apart."""
+    moving, terms = {point}, dict[Tensor, None]()
+
+    def visit(variable: Tensor) -> None:
+        owner = variable.owner
+        if owner is None and isinstance(variable, pytensor.graph.Constant):
+            return
+        is_tensor = isinstance(variable.type, pt.TensorType)
+        if owner is None or (is_tensor and _worth_keeping(variable)):
+            terms[variable] = None
+        else:
+            for parent in owner.inputs:
+                visit(parent)
+
+    for node in pytensor.graph.traversal.toposort(outputs):
+        if moving.intersection(node.inputs):
+            moving.update(node.outputs)
+            for variable in node.inputs:
+                if variable not in moving:
+                    visit(variable)
+    for output in outputs:
+        if output not in moving:
+            visit(output)
+    return list(terms)
+
+
+def _worth_keeping(variable: Tensor) -> bool:
+    if all(a.owner or isinstance(a, pytensor.graph.Constant) for a in ancestors([variable])):
+        return False
+    elementwise = variable.ndim > 0 and isinstance(variable.owner.op, Elemwise)
+    return bool(elementwise or "int" not in variable.dtype)
