@@ -46,6 +46,11 @@ class DirichletMultinomial(Family):
             counts = np.zeros(categories)
         return {"counts": checks.vector("counts", counts, categories)}
 
+    def pool(self, rows: Array) -> Array:
+        """One column has a row for each category; several have a category each, and add up."""
+        counts = checks.whole("counts", rows)
+        return counts.sum(int(counts.shape[1] == 1)) if counts.ndim == 2 else counts
+
     def statistics(self, data: Values) -> Tally:
         return Tally(data["counts"])
 

@@ -117,7 +117,16 @@ class Family(ABC):
         row = {name: value[:1] for name, value in data.items()}
         return row, {name: value[0] for name, value in row.items() if name != "y"}
 
+    def pool(self, rows: Array) -> Array:
+        """The rows of a table as the first argument of ``update``."""
+        return rows
+
     # What follows
+
+    @property
+    def data_arguments(self) -> list[str]:
+        """The names that ``update`` takes: the outcome, then the design."""
+        return list(inspect.signature(self.observe).parameters)
 
     def update(self, *args: Any, power: Array = 1.0, **kwargs: Any) -> Self:
         """The posterior after the observations. Their last axis is the rows of one data set."""

@@ -114,6 +114,13 @@ class Mixture(Family):
     def observe(self, *args: Any, **kwargs: Any) -> dict[str, Array]:
         return call(self.components[0].observe, args, kwargs)
 
+    @property
+    def data_arguments(self) -> list[str]:
+        return self.components[0].data_arguments
+
+    def pool(self, rows: Array) -> Array:
+        return self.components[0].pool(rows)
+
     def statistics(self, data: Values) -> Statistics:
         return self.components[0].statistics(data)
 

@@ -22,6 +22,7 @@ class Columns:
     labels: list[Labels]
     names: list[str]  # as the file spells them, number columns first
     rows: NDArray[np.int64]  # each kept row's line or sheet row, from 1
+    unit: str  # what the user counts: "line" or "row"
     skipped: int  # rows left out for an empty or NA cell
     notes: tuple[str, ...]  # safe to print
 
@@ -73,6 +74,7 @@ def read_columns(
         labels=[values[kept] for values in groups],
         names=names,
         rows=table.rows[kept],
+        unit=table.unit,
         skipped=int((~complete & ~totals).sum()),
         notes=tuple(notes),
     )

@@ -1,0 +1,193 @@
+"""The options that name a prior and its data, and the reading of both."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, Namespace
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from conjucheck.files.table import Columns
+    from conjugate import Family
+    from validation.observed import Observed
+
+#: The arguments of ``update`` that take a column or one number for all rows.
+_PER_ROW = {
+    "trials": "the trials behind each count of successes",
+    "exposure": "the exposure behind each count of events",
+    "successes": "the successes awaited in each row",
+    "censored": "1 where observation stopped before the event",
+    "data_sd": "each observation's own known sd",
+}
+_FILE_OPTIONS = ("column", "minus", "predictors", "by", "sheet", "decimal", *_PER_ROW)
+
+
+def add_data_options(parser: ArgumentParser) -> None:
+    """The command itself adds ``data``, the file's path, and ``--by`` if it has groups."""
+    add = parser.add_argument_group("prior and data").add_argument
+    add(
+        "--prior",
+        action="append",
+        required=True,
+        metavar="CALL",
+        help='a constructor call, such as "NormalKnownVariance(mean=1.9, sd=0.95, data_sd=0.13)"',
+    )
+    add("--summary", metavar="TEXT", help='in place of a data file, such as "n=9, mean=1.804"')
+    add("--column", action="append", metavar="NAME", help="the outcome; repeat it for a vector")
+    add("--minus", action="append", metavar="NAME", help="a column to subtract from the outcome")
+    for name, meaning in _PER_ROW.items():
+        add(_flag(name), metavar="NAME|NUMBER", help=meaning)
+    add(
+        "--predictors",
+        action="extend",
+        nargs="+",
+        metavar="NAME",
+        help="a regression's columns; an intercept is added as beta[0]",
+    )
+    add("--sheet", metavar="NAME", help="the sheet of a workbook")
+    add("--decimal", choices=[".", ","], metavar="MARK", help="the file's decimal mark: . or ,")
+
+
+@dataclass(frozen=True, eq=False)
+class Loaded:
+    priors: list[Family]
+    observed: Observed
+    #: The data as ``check_prior`` takes them: ``y``, ``by`` and the design, or ``summary``.
+    arguments: Mapping[str, Any]
+    #: The column behind each label that has one, such as ``{"beta[1]": "age"}``.
+    names: Mapping[str, str] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+
+    @property
+    def prior(self) -> Family:
+        return self.priors[0]
+
+    @property
+    def posterior(self) -> Family:
+        return self.prior.absorb(self.observed.statistics)
+
+    @property
+    def n(self) -> float:
+        """In ``prior.unit``: observations, trials or units of exposure."""
+        return self.observed.n
+
+
+def load_single(args: Namespace) -> Loaded:
+    from conjugate import InputError
+
+    if len(args.prior) > 1:
+        raise InputError("give --prior once; `conjucheck prior` compares several")
+    return load(args)
+
+
+def load(args: Namespace) -> Loaded:
+    from conjucheck.literals import parse_keywords
+    from conjugate import InputError
+    from validation.observed import observe
+
+    if (args.data is None) == (args.summary is None):
+        raise InputError('give either a data file or a summary, such as --summary "n=9, mean=1.8"')
+    if args.summary is None:
+        return _load_file(args)
+    if unused := [_flag(name) for name in _FILE_OPTIONS if getattr(args, name, None) is not None]:
+        raise InputError(f"{unused[0]} describes a data file, so it cannot go with --summary")
+    priors, summary = _priors(args, {}), parse_keywords("--summary", args.summary)
+    return Loaded(priors, observe(priors[0], None, summary, {}), {"summary": summary})
+
+
+def _load_file(args: Namespace) -> Loaded:
+    import numpy as np
+
+    from conjucheck.files.table import read_columns
+    from conjugate import InputError
+    from conjugate.errors import RowError
+    from validation.observed import observe
+    from validation.wording import counted
+
+    # A g-prior needs the file; any other slip in the prior shows before a long read.
+    priors = [] if args.predictors else _priors(args, {})
+    given = {name: text for name in _PER_ROW if (text := getattr(args, name)) is not None}
+    design: dict[str, Any] = {k: float(text) for k, text in given.items() if _is_number(text)}
+    wanted: dict[str, list[Any]] = {
+        "y": args.column or [None],
+        "minus": args.minus or [],
+        "X": [name for text in args.predictors or [] for name in text.split(",") if name.strip()],
+    } | {name: [text] for name, text in given.items() if name not in design}
+    if args.minus and len(args.minus) != len(wanted["y"]):
+        raise InputError("give one --minus for each --column")
+    by = [args.by] if getattr(args, "by", None) else []
+    asked = [name for names in wanted.values() for name in names]
+    table = read_columns(args.data, asked, by, sheet=args.sheet, decimal=args.decimal)
+
+    read = zip(table.names, table.numbers, strict=False)
+    found = {key: [next(read) for _ in names] for key, names in wanted.items()}
+    outcomes = found["y"]
+    if args.minus:
+        pairs = zip(outcomes, found["minus"], strict=True)
+        outcomes = [(f"{a} − {b}", x - y) for (a, x), (b, y) in pairs]
+    design |= {name: found[name][0][1] for name in given if name not in design}
+    entries = [name for name, _ in outcomes] if len(outcomes) > 1 else []
+    if args.predictors:
+        entries = ["intercept", *(name for name, _ in found["X"])]
+        design["X"] = np.column_stack([np.ones(len(table.rows)), *(x for _, x in found["X"])])
+        priors = _priors(args, {"X": design["X"], "n_coefficients": len(entries)})
+    prior = priors[0]
+    if len(outcomes) > 1 and not prior.outcome_axes:
+        raise InputError("this prior is for one outcome, so give --column once")
+    y = np.column_stack([x for _, x in outcomes]) if prior.outcome_axes else outcomes[0][1]
+
+    try:
+        observed = observe(prior, y, None, design)
+    except RowError as error:
+        raise InputError(_in_file_terms(args, table, error, found | {"y": outcomes})) from None
+    notes = table.notes
+    if table.skipped:
+        notes += (f"Left out {counted(table.skipped, 'row')} with an empty or NA cell.",)
+    arguments = {"y": y, **design} | ({"by": table.labels[0]} if by else {})
+    return Loaded(
+        priors, observed, arguments, dict(zip(prior.labels, entries, strict=False)), notes
+    )
+
+
+def _priors(args: Namespace, supplied: Mapping[str, Any]) -> list[Family]:
+    from conjucheck.literals import parse_prior
+    from conjugate import InputError
+    from validation.marginals import require_single
+
+    priors = [require_single("--prior", parse_prior(text, supplied)) for text in args.prior]
+    options = {name: name for name in _PER_ROW} | {"X": "predictors"}
+    taken = [options[name] for name in priors[0].data_arguments if name in options]
+    for name in options.values():
+        if getattr(args, name) is not None and name not in taken:
+            hint = f"; it takes {', '.join(map(_flag, taken))}" if taken else ""
+            raise InputError(f"{_flag(name)} has no meaning for this prior{hint}")
+    if "predictors" in taken and not args.predictors:
+        raise InputError("this prior needs a data file and --predictors")
+    return priors
+
+
+def _in_file_terms(args: Namespace, table: Columns, error: Any, found: Mapping[str, Any]) -> str:
+    from conjucheck.files.source import display_name
+    from conjucheck.files.text import quoted
+
+    if error.argument in _PER_ROW and error.argument not in found:
+        subject = _flag(error.argument)
+    else:
+        names = [name for name, _ in found.get(error.argument, found["y"])]
+        column = error.index[1] - (error.argument == "X") if len(error.index) > 1 else 0
+        subject = quoted(names[column])
+    place = f"{table.unit} {table.rows[error.index[0]]}"
+    return f"{display_name(args.data)}, {place}: {subject} {error.problem}"
+
+
+def _flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def _is_number(text: str) -> bool:
+    try:
+        float(text)
+    except ValueError:
+        return False
+    return True
