@@ -1,0 +1,1 @@
+"""The check on draws: do they follow the exact posterior?"""

@@ -1,0 +1,138 @@
+"""Run both checks on a PyMC model: ours for a prior, or the user's."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pymc as pm
+
+from conjugate import Family, InputError
+from conjugate.arrays import Array, Values
+from mcmc_models.prediction import predict
+from mcmc_models.program import Program, Target
+from mcmc_models.samplers import sample
+from validation.bridge import as_numbers, target_for
+from validation.comparison import Comparison, Sampling, conclude
+from validation.density.check import Constant, check_density
+from validation.density.result import DensityCheck
+from validation.draws.judge import Judge
+from validation.draws.predictive import PredictiveTransform
+from validation.draws.sequential import draw_until_decided
+from validation.effort import Effort
+from validation.seeds import stream
+from validation.variables import Translation, Variables
+
+
+def own_density(prior: Family, data: Values, target: Target | None = None) -> DensityCheck:
+    """Of our model of this prior, or of a ``target`` that claims to be the same model."""
+    target = target or target_for(prior, data)
+    names = [parameter.name for parameter in prior.parameters]
+    constant = Constant.evidence(
+        prior, data, [*as_numbers(prior).constants().values(), *data.values()]
+    )
+    posterior = prior.absorb(prior.statistics(data))
+    return check_density(
+        target, posterior, lambda points: target.constrain(points, names), constant
+    )
+
+
+def check_own_model(
+    prior: Family, data: Values, effort: Effort, target: Target | None = None
+) -> Comparison:
+    posterior = prior.absorb(prior.statistics(data))
+    posterior.require_proper("posterior to check without data")
+    target, names = target or target_for(prior, data), [p.name for p in prior.parameters]
+    density, predictions = own_density(prior, data, target), None
+    if all(map(np.size, data.values())):
+        row, design = prior.one_more(data)
+        predictions = _Predictions(
+            target_for(prior, row), PredictiveTransform(posterior.predictive(**design))
+        )
+    return _sample_and_judge(target, names, dict, posterior, prior, density, effort, predictions)
+
+
+def check_user_model(
+    model: Any, posterior: Family, variables: Variables | None, effort: Effort
+) -> Comparison:
+    if not isinstance(model, pm.Model) or not model.free_RVs:
+        raise InputError(f"model must be a pm.Model with free variables, not {model!r:.60}")
+    if discrete := [rv.name for rv in model.free_RVs if "float" not in rv.dtype]:
+        raise InputError(
+            f"{', '.join(discrete)} is discrete, and NUTS cannot sample it: sum it out, or pass draws to compare()"
+        )
+    available = [variable.name for variable in [*model.free_RVs, *model.deterministics]]
+    translate, target = (
+        Translation(posterior, available, variables, "the model"),
+        Program(model).bind(),
+    )
+
+    def parameters(values: Values, axes: int) -> Values:
+        translated = translate(values)
+        for parameter in posterior.parameters:
+            value = translated[parameter.name]
+            if value.shape[axes:] not in (parameter.shape, parameter.shape or (1,)):
+                raise InputError(
+                    f"{parameter.name} has shape {value.shape[axes:]} in the model, but {parameter.shape} in the posterior"
+                )
+            translated[parameter.name] = value.reshape(value.shape[:axes] + parameter.shape)
+        return translated
+
+    density = check_density(
+        target, posterior, lambda points: parameters(target.constrain(points, translate.needed), 1)
+    )
+    return _sample_and_judge(
+        target,
+        translate.needed,
+        lambda draws: parameters(draws, 2),
+        posterior,
+        None,
+        density,
+        effort,
+    )
+
+
+@dataclass(frozen=True)
+class _Predictions:
+    target: Target
+    transform: PredictiveTransform
+
+    def uniforms(self, draws: Values, rng: np.random.Generator) -> Array:
+        return self.transform(predict(self.target, draws, rng), rng)
+
+
+def _sample_and_judge(
+    target: Target,
+    names: list[str],
+    to_parameters: Callable[[Values], Values],
+    posterior: Family,
+    prior: Family | None,
+    density: DensityCheck,
+    effort: Effort,
+    predictions: _Predictions | None = None,
+) -> Comparison:
+    judge = Judge(posterior, predictions.transform.labels if predictions else ())
+    rng, runs = stream(effort.seed, "sampling"), list[tuple[int, float]]()
+
+    def extend(count: int) -> None:
+        run = sample(
+            target,
+            effort.sampler,
+            chains=effort.chains,
+            draws=count,
+            tune=effort.tune,
+            rng=rng,
+            names=names,
+            cores=effort.cores,
+        )
+        draws = to_parameters(run.draws)
+        judge.add(draws, predictions.uniforms(draws, rng) if predictions else None)
+        runs.append((run.divergences, run.seconds))
+
+    if effort.draws is None:
+        decision = draw_until_decided(extend, judge, effort.standard, effort.chains)
+    else:
+        extend(effort.draws)
+        decision = judge.decide(effort.standard)
+    sampling = Sampling(effort.sampler, effort.seed, sum(count for count, _ in runs), runs[0][1])
+    return conclude(judge, decision, effort.standard, sampling, posterior, prior, density)

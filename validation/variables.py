@@ -1,0 +1,94 @@
+"""Find the exact posterior's parameters among a user's variables, whatever their names and scales."""
+
+from collections.abc import Callable, Collection, Mapping
+
+import numpy as np
+from scipy import special
+
+from conjugate import Family, InputError
+from conjugate.arrays import Array, Values
+from conjugate.parameters import Parameter
+
+#: A variable's name, or its name and scale.
+type Source = str | tuple[str, str]
+#: For each parameter: its source, a source for each of its entries, or a function of all variables.
+type Variables = Mapping[str, Source | list[Source] | Callable[[Values], Array]]
+
+#: From a variable on each scale to the parameter.
+SCALES: dict[str, Callable[[Array], Array]] = {
+    "same": lambda value: value,
+    "sd": lambda value: np.where(value >= 0, value**2, np.nan),
+    "precision": lambda value: 1 / value,
+    "reciprocal": lambda value: 1 / value,
+    "log": np.exp,
+    "log_sd": lambda value: np.exp(2 * value),
+    "logit": special.expit,
+}
+
+
+class Translation:
+    def __init__(
+        self,
+        posterior: Family,
+        available: Collection[str],
+        variables: Variables | None,
+        holder: str,
+    ) -> None:
+        self._parameters, variables = posterior.parameters, variables or {}
+        names = [parameter.name for parameter in self._parameters]
+        if unknown := [name for name in variables if name not in names]:
+            raise InputError(
+                f"variables maps {unknown[0]!r}, but the posterior has {', '.join(names)}"
+            )
+        self._rules: dict[str, Callable[[Values], Array] | list[tuple[str, str]]] = {}
+        #: The user's variables that are read.
+        self.needed: list[str] = []
+        for parameter in self._parameters:
+            by_entry = parameter.name not in available and all(
+                e in available for e in parameter.entries
+            )
+            rule = variables.get(
+                parameter.name, list(parameter.entries) if by_entry else parameter.name
+            )
+            if callable(rule):
+                self._rules[parameter.name], self.needed = rule, list(available)
+                continue
+            sources = [
+                (s, "same") if isinstance(s, str) else s
+                for s in (rule if isinstance(rule, list) else [rule])
+            ]
+            for name, scale in sources:
+                if name not in available:
+                    raise InputError(
+                        f"there is no variable {name!r} in {holder}, only {', '.join(list(available)[:30]) or 'none'}. "
+                        f"Map one to {parameter.name} with variables= (--variable on the command line)"
+                    )
+                if scale not in SCALES:
+                    raise InputError(
+                        f"there is no scale {scale!r}; choose from {', '.join(SCALES)}"
+                    )
+                self.needed += [name] * (name not in self.needed)
+            self._rules[parameter.name] = sources
+
+    def __call__(self, values: Values) -> dict[str, Array]:
+        with np.errstate(all="ignore"):
+            return {p.name: self._translate(p, values) for p in self._parameters}
+
+    def _translate(self, parameter: Parameter, values: Values) -> Array:
+        rule = self._rules[parameter.name]
+        if callable(rule):
+            return np.asarray(rule(values), float)
+        if len(rule) == 1:
+            ((name, scale),) = rule
+            if scale == "precision" and len(parameter.shape) == 2:
+                return np.linalg.inv(values[name])
+            return SCALES[scale](values[name])
+        entries = [SCALES[scale](values[name]) for name, scale in rule]
+        if len(entries) != len(parameter.entries) or len({np.shape(e) for e in entries}) > 1:
+            raise InputError(
+                f"{parameter.name} needs {len(parameter.entries)} variables of one shape"
+            )
+        whole = np.empty((*np.shape(entries[0]), *parameter.shape))
+        for index, entry in zip(parameter.entries.values(), entries, strict=True):
+            whole[(..., *index)] = whole[(..., *index[::-1])] = entry
+        return whole
