@@ -1,0 +1,1 @@
+"""Long runs of independent tasks: all cores, a Dask cluster, checkpoints and progress."""

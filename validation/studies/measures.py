@@ -1,0 +1,58 @@
+"""Turn one point's merged moments into rows."""
+
+from collections.abc import Iterator, Mapping
+
+from validation.studies.estimates import EXACT, FREQUENTIST, MEAN
+from validation.studies.grid import Point
+from validation.studies.moments import Moments
+from validation.studies.result import Row
+
+#: Source, parameter, method and what was recorded.
+type Key = tuple[str, str, str, str]
+
+_MEASURES = {
+    "error": {"bias": Moments.average, "variance": Moments.variance, "mse": Moments.mean_square},
+    "coverage": {"coverage": Moments.proportion},
+    "width": {"width": Moments.average},
+    "difference": {"difference": Moments.average, "squared difference": Moments.mean_square},
+}
+_NONE = (float("nan"), float("nan"))
+
+
+def rows(
+    point: Point, totals: Mapping[Key, Moments], exact: Mapping[tuple[str, str, str], float]
+) -> Iterator[Row]:
+    truth = {label: float(value) for label, value in point.prior.by_label(point.truth).items()}
+    for (source, label, method, recorded), moments in totals.items():
+        enough = moments.count > 1
+        found = {
+            name: measure(moments) if enough else _NONE
+            for name, measure in _MEASURES.get(recorded, {}).items()
+        }
+        if recorded == "extra loss":
+            ours, usual = (totals[source, label, each, "loss"] for each in (MEAN, FREQUENTIST))
+            found["mse ratio"] = _ratio(ours, usual, moments) if enough and usual.mean else _NONE
+        for name, (estimate, mcse) in found.items():
+            yield Row(
+                prior=point.name,
+                truth=truth,
+                n=point.n,
+                source=source,
+                parameter=label,
+                method=method,
+                measure=name,
+                estimate=estimate,
+                mcse=mcse,
+                closed_form=exact.get((label, method, name))
+                if enough and source == EXACT
+                else None,
+                replicates=moments.count,
+                dominated=recorded != "coverage" and moments.dominated,
+            )
+
+
+def _ratio(top: Moments, bottom: Moments, difference: Moments) -> tuple[float, float]:
+    """Of two paired means, by the delta method."""
+    ratio = top.mean / bottom.mean
+    spread = (1 - ratio) * (top.m2 - ratio * bottom.m2) + ratio * difference.m2
+    return ratio, top.standard_error(spread) / bottom.mean

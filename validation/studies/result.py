@@ -1,0 +1,187 @@
+"""What a study returns: a tidy table, with one measure to a row."""
+
+import csv
+import io
+import math
+from dataclasses import dataclass, fields
+from typing import TYPE_CHECKING, Any
+
+from conjugate import InputError
+from validation import wording
+from validation.results import Result
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_SHOWN = 60
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
+
+
+@dataclass(frozen=True)
+class Row:
+    prior: str
+    #: The true value of every parameter, by label.
+    truth: dict[str, float]
+    n: int
+    #: "exact" for the conjugate posterior, "mcmc" for PyMC's draws on the same data.
+    source: str
+    parameter: str
+    method: str
+    measure: str
+    estimate: float
+    #: The Monte Carlo standard error of ``estimate``.
+    mcse: float
+    closed_form: float | None
+    #: How many replicates the method gave a finite answer in.
+    replicates: int
+    #: True where a handful of replicates make up the spread, so that ``mcse`` is unreliable.
+    dominated: bool
+
+    def flat(self) -> dict[str, Any]:
+        rest = {field.name: getattr(self, field.name) for field in fields(self)[2:]}
+        return {"prior": self.prior, **{f"true_{k}": v for k, v in self.truth.items()}, **rest}
+
+    def text(self) -> str:
+        """Such as ``0.463 ± 0.004 (0.4630)``, with the closed form in brackets."""
+        if not math.isfinite(self.estimate):
+            return wording.number(self.estimate)
+        # Digits beyond the error's second are noise, and so is an error that is only rounding.
+        mcse = self.mcse if self.mcse > 1e-12 * abs(self.estimate) else 0.0
+        digits = 4
+        if 0 < mcse < math.inf and self.estimate:
+            digits = max(1, _exponent(self.estimate) - _exponent(mcse) + 2)
+        shown = f"{wording.number(self.estimate, digits=digits)} ± {wording.number(mcse, digits=2)}"
+        if self.closed_form is not None:
+            shown += f" ({wording.number(self.closed_form, digits=max(digits, 4))})"
+        return shown + " !" * self.dominated
+
+
+def _exponent(value: float) -> int:
+    return math.floor(math.log10(abs(value)))
+
+
+@dataclass(frozen=True, repr=False)
+class Study(Result):
+    #: Each prior's constructor call, by the name that its rows carry.
+    priors: dict[str, str]
+    replicates: int
+    probability: float
+    #: None where the data come from each prior's own likelihood.
+    wrong_model: str | None
+    design: dict[str, Any]
+    #: The draws and tuning steps of each replicate's chain, if PyMC ran.
+    mcmc: dict[str, int] | None
+    #: How many of PyMC's fits diverged, and how many raised each error.
+    divergent: int
+    errors: dict[str, int]
+    seed: int
+    rows: tuple[Row, ...]
+
+    def select(self, **wanted: Any) -> list[Row]:
+        """The rows with these values in these columns, such as ``measure="mse", n=5``."""
+        columns = self.rows[0].flat()
+        if unknown := [name for name in wanted if name not in columns]:
+            raise InputError(f"there is no column {unknown[0]}; choose from {', '.join(columns)}")
+        return [row for row in self.rows if wanted.items() <= row.flat().items()]
+
+    def to_frame(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        return pd.DataFrame([row.flat() for row in self.rows]).astype({"closed_form": float})
+
+    def to_csv(self) -> str:
+        """The table as text. A value that does not exist is an empty cell."""
+        text = io.StringIO()
+        writer = csv.writer(text)
+        writer.writerow(self.rows[0].flat())
+        writer.writerows(map(_cell, row.flat().values()) for row in self.rows)
+        return text.getvalue()
+
+    @property
+    def varied(self) -> list[str]:
+        """The parameters whose true value is not the same throughout."""
+        return [k for k in self.rows[0].truth if len({row.truth[k] for row in self.rows}) > 1]
+
+    @property
+    def short_names(self) -> dict[str, str]:
+        """For tables and legends, where a constructor call is too long."""
+        return {
+            name: f"prior {index}" if name == call else name
+            for index, (name, call) in enumerate(self.priors.items(), 1)
+        }
+
+    def table(self, rows: list[Row]) -> tuple[list[str], list[list[str]]]:
+        """A header and lines of text, with the measures of one method side by side."""
+        measures, varied = list(dict.fromkeys(row.measure for row in rows)), self.varied
+        names, lines = self.short_names, dict[tuple[str, ...], dict[str, str]]()
+        for row in rows:
+            method = row.method if row.source == "exact" else f"{row.method}, MCMC"
+            truth = (f"{row.truth[label]:.10g}" for label in varied)
+            key = (names[row.prior], *truth, str(row.n), row.parameter, method)
+            lines.setdefault(key, {})[row.measure] = row.text()
+        header = ["prior", *(f"true {label}" for label in varied), "n", "parameter", "method"]
+        body = [[*key, *(cells.get(name, "") for name in measures)] for key, cells in lines.items()]
+        return header + measures, body
+
+    def sections(self) -> dict[str, list[Row]]:
+        titles = {
+            "Point estimates": ("bias", "variance", "mse", "mse ratio"),
+            f"{100 * self.probability:g}% intervals": ("coverage", "width"),
+            "MCMC minus exact, in interval widths": ("difference", "squared difference"),
+        }
+        found = {k: [row for row in self.rows if row.measure in v] for k, v in titles.items()}
+        return {title: rows for title, rows in found.items() if rows}
+
+    def sentences(self) -> list[str]:
+        source = self.wrong_model or "each prior's own likelihood"
+        said = [
+            f"{wording.counted(self.replicates, 'replicate')} at each point, with data from "
+            f"{source}.",
+            "Each figure is an estimate ± its Monte Carlo standard error, with the closed form in "
+            "brackets where one is known.",
+        ]
+        varied = self.varied
+        if fixed := [f"{k} = {v:.10g}" for k, v in self.rows[0].truth.items() if k not in varied]:
+            said.append(f"True throughout: {', '.join(fixed)}.")
+        if self.mcmc:
+            said.append(
+                f"PyMC fitted the same data, with one chain of {self.mcmc['draws']:,} draws each: "
+                f"{self.divergent:,} of the fits diverged and {sum(self.errors.values()):,} raised."
+            )
+            said += [f"{count:,} × {error}" for error, count in self.errors.items()]
+        return said + self._cautions()
+
+    def _cautions(self) -> list[str]:
+        said = []
+        if short := [row for row in self.rows if row.replicates < self.replicates]:
+            names = dict.fromkeys(f"{row.parameter} ({row.method})" for row in short)
+            said.append(
+                f"Some replicates give no finite value for {', '.join(names)}. Those figures use "
+                "the rest, which the tidy table counts."
+            )
+        if any(row.dominated for row in self.rows):
+            said.append(
+                "A ! marks a figure that rests on a handful of extreme replicates: its error is "
+                "unreliable, and the true value may be infinite."
+            )
+        covered = {r.parameter for r in self.rows if (r.measure, r.source) == ("width", "exact")}
+        if bare := [label for label in self.rows[0].truth if label not in covered]:
+            said.append(f"No exact median or interval for {', '.join(bare)}: no closed form.")
+        return said
+
+    def describe(self) -> str:
+        parts = ["\n".join(self.sentences())]
+        parts.append("\n".join(f"{s}: {self.priors[k]}" for k, s in self.short_names.items()))
+        for title, rows in self.sections().items():
+            header, lines = self.table(rows)
+            parts.append(f"{title}\n{wording.table(header, lines[:_SHOWN])}")
+            if len(lines) > _SHOWN:
+                parts[-1] += f"\n… and {len(lines) - _SHOWN:,} more lines, all in the tidy table"
+        return "\n\n".join(parts)
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, str):
+        # A spreadsheet would run a name that starts like a formula.
+        return f"'{value}" if value.lstrip(" ").startswith(_FORMULA_STARTS) else value
+    return None if isinstance(value, float) and not math.isfinite(value) else value

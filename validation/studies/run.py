@@ -1,0 +1,101 @@
+"""Bias, variance, MSE, coverage and width over a grid of priors, true values and sample sizes."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from conjugate import Family, InputError
+from validation.replicates.checkpoint import Location, digest, seed_for
+from validation.replicates.design import checked_design
+from validation.replicates.runner import Progress, Runner
+from validation.replicates.settings import count, fraction
+from validation.results import plain
+from validation.studies import grid, measures
+from validation.studies.blocks import Blocks, Sampling
+from validation.studies.closed_forms import closed_forms
+from validation.studies.moments import Moments
+from validation.studies.result import Study
+from validation.studies.wrong_models import WrongModel
+from validation.versions import versions
+
+
+def study(
+    priors: Family | Sequence[Family] | Mapping[str, Family],
+    truth: Mapping[str, Any],
+    n: int | Sequence[int],
+    *,
+    replicates: int | None = None,
+    design: Mapping[str, Any] | None = None,
+    wrong_model: WrongModel | None = None,
+    probability: float = 0.95,
+    mcmc: bool = False,
+    draws: int = 1000,
+    tune: int = 300,
+    seed: int | None = None,
+    workers: int | None = None,
+    cluster: Any = None,
+    checkpoint: Location | None = None,
+    progress: Progress | None = None,
+) -> Study:
+    """Simulate data at every combination of prior, true value and n, and score the posterior.
+
+    ``truth`` gives each parameter a value or a list of values. ``design`` holds what else the
+    family needs to simulate, such as ``{"trials": 5}``. There are 10,000 ``replicates`` at each
+    point by default, or 200 with ``mcmc``, which also fits each of them with PyMC.
+    """
+    runner, named = Runner(workers, cluster, checkpoint, progress), grid.named_priors(priors)
+    points = grid.points(named, truth, n)
+    for prior in named.values():
+        arrays = checked_design(prior, points[0].truth, design)
+    if wrong_model is not None and not isinstance(wrong_model, WrongModel):
+        raise InputError(
+            f"wrong_model must be HeavyTails, Outliers or Overdispersion, not {wrong_model!r:.60}"
+        )
+    if replicates is None:
+        replicates = 200 if mcmc else 10_000
+    blocks = Blocks(
+        points,
+        arrays,
+        wrong_model,
+        count("replicates", replicates, 10),
+        fraction("probability", probability, 0.9999),
+        Sampling(count("draws", draws, 100), count("tune", tune)) if mcmc else None,
+        seed_for(seed, checkpoint),
+    )
+    settings: dict[str, Any] = {
+        "priors": {name: repr(prior) for name, prior in named.items()},
+        "replicates": blocks.replicates,
+        "probability": blocks.probability,
+        "wrong_model": repr(wrong_model) if wrong_model else None,
+        "design": plain(arrays),
+        "mcmc": asdict(blocks.sampling) if blocks.sampling else None,
+        "seed": blocks.seed,
+    }
+    identity = settings | {
+        "priors": digest(settings["priors"]),
+        "design": digest(arrays),
+        "grid": digest([(point.truth, point.n) for point in points]),
+        "versions": {name: versions()[name] for name in ("conjucheck", "numpy", "scipy")}
+        | (versions(sampled=True) if mcmc else {}),
+    }
+
+    totals = [defaultdict[measures.Key, Moments](Moments) for _ in points]
+    divergent, errors = 0, Counter[str]()
+    records = runner.records(blocks, len(blocks.plan), identity)
+    with np.errstate(all="ignore"):
+        for (position, _), record in zip(blocks.plan, records, strict=True):
+            for key, moments in record["moments"]:
+                totals[position][tuple(key)] += Moments(*moments)
+            divergent += record["divergent"]
+            errors.update(record["errors"])
+        rows = [
+            row
+            for point, total in zip(points, totals, strict=True)
+            for row in measures.rows(
+                point, total, {} if wrong_model else closed_forms(point, arrays, probability)
+            )
+        ]
+    return Study(**settings, divergent=divergent, errors=dict(errors), rows=tuple(rows))
