@@ -7,12 +7,13 @@ from conjugate.arrays import Values
 from mcmc_models.program import Target
 from validation.bridge import target_for
 
-_COMPILING = threading.Lock()
+#: PyTensor cannot compile in two threads at once.
+COMPILING = threading.Lock()
 
 
 def ready_target(prior: Family, data: Values) -> Target:
-    """Our model of the prior, compiled. PyTensor cannot compile in two threads at once."""
-    with _COMPILING:
+    """Our model of the prior, compiled."""
+    with COMPILING:
         target = target_for(prior, data)
         target.program.constrainer(tuple(parameter.name for parameter in prior.parameters))
         _ = target.program.compiled

@@ -1,0 +1,130 @@
+"""Calibration beside simuk and a plain nutpie loop: ``python -m benchmarks.sbc_speed``.
+
+Every side runs in a process of its own with empty caches, at one chain of 200 + 200 draws.
+``CONJUCHECK_PEER_PYTHON`` names an interpreter that has simuk and nutpie.
+"""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+REPLICATES, DRAWS, TUNE = 1000, 200, 200
+# simuk would take a quarter of an hour over all of them, so its later ones are extrapolated.
+SIMUK_REPLICATES, LOOP_REPLICATES = 12, 300
+MODELS = {
+    "normal": "normal-inverse-gamma",
+    "logistic": "logistic regression",
+    "eight_schools": "non-centred eight schools",
+}
+
+
+def _ours(build):
+    from validation import sbc
+
+    marks, start = {}, time.perf_counter()
+
+    def progress(done, total):
+        marks[done] = time.perf_counter()
+
+    result = sbc(build(), REPLICATES, DRAWS, TUNE, seed=1, progress=progress)
+    assert not result.raised
+    return time.perf_counter() - start, (marks[REPLICATES] - marks[1]) / (REPLICATES - 1)
+
+
+def _simuk(build):
+    import simuk
+
+    from benchmarks.sbc_models import as_data
+
+    settings = {"chains": 1, "draws": DRAWS, "tune": TUNE, "nuts_sampler": "nutpie"}
+
+    def seconds(count):
+        start = time.perf_counter()
+        peer = simuk.SBC(build(as_data), num_simulations=count, sample_kwargs=settings, seed=1)
+        peer.run_simulations()
+        return time.perf_counter() - start
+
+    cold, few, more = seconds(2), seconds(2), seconds(2 + SIMUK_REPLICATES)
+    each = (more - few) / SIMUK_REPLICATES
+    return cold + (REPLICATES - 2) * each, each
+
+
+def _loop(build):
+    """Fits alone: the loop is not charged for simulating or ranking."""
+    import nutpie
+    import pymc as pm
+
+    from benchmarks.sbc_models import as_data
+
+    model = build(as_data)
+    compiled = nutpie.compile_pymc_model(model)
+    data_sets = pm.draw(model["y"], LOOP_REPLICATES + 1, random_seed=1)
+    marks = []
+    for seed, y in enumerate(data_sets.astype(model["data"].dtype)):
+        fit = compiled.with_data(data=y)
+        nutpie.sample(fit, chains=1, draws=DRAWS, tune=TUNE, seed=seed, progress_bar=False)
+        marks.append(time.perf_counter())
+    return None, (marks[-1] - marks[0]) / LOOP_REPLICATES
+
+
+SIDES = {"ours": _ours, "simuk": _simuk, "loop": _loop}
+
+
+def _measure(python, side, model, folder):
+    """Seconds for the whole run, and for each further replicate."""
+    caches = {"CONJUCHECK_CACHE_DIR": folder, "PYTENSOR_FLAGS": f"base_compiledir={folder}"}
+    done = subprocess.run(
+        [python, "-m", "benchmarks.sbc_speed", side, model],
+        cwd=Path(__file__).parents[1],
+        env=os.environ | caches,
+        capture_output=True,
+        text=True,
+    )
+    if done.returncode:
+        raise RuntimeError(f"{side} failed on {model}:\n{done.stderr[-2000:]}")
+    return json.loads(done.stdout.splitlines()[-1])
+
+
+def run() -> list[dict]:
+    peer_python, rows = os.environ.get("CONJUCHECK_PEER_PYTHON"), []
+    for model, title in MODELS.items():
+        simuk = loop = (None, None)
+        with tempfile.TemporaryDirectory() as folder:
+            ours = _measure(sys.executable, "ours", model, f"{folder}/ours")
+            if peer_python:
+                simuk = _measure(peer_python, "simuk", model, f"{folder}/peer")
+                # Its compiling is not timed, so the loop may reuse simuk's cache.
+                loop = _measure(peer_python, "loop", model, f"{folder}/peer")
+        targeted = model == "normal"
+        rows += [
+            {
+                "work": f"SBC, {REPLICATES:,} replicates of {title}, compiling included",
+                "ours": ours[0],
+                "peer": "simuk" if peer_python else None,
+                "theirs": simuk[0],
+                "target": 100 if targeted else None,
+                "note": f"simuk extrapolated from {SIMUK_REPLICATES} replicates; imports left out",
+            },
+            {
+                "work": f"SBC, each further replicate of {title}",
+                "ours": ours[1],
+                "peer": "nutpie with_data loop" if peer_python else None,
+                "theirs": loop[1],
+                "target": 3 if targeted else None,
+                "note": "ours uses every core and ranks too; the loop only fits, one at a time",
+            },
+        ]
+    return rows
+
+
+if __name__ == "__main__":
+    if len(sys.argv) == 3:
+        from benchmarks import sbc_models
+
+        print(json.dumps(SIDES[sys.argv[1]](getattr(sbc_models, sys.argv[2]))))
+    else:
+        print(json.dumps(run(), indent=2))

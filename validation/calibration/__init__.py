@@ -1,0 +1,1 @@
+"""Simulation-based calibration: is the truth ranked uniformly among the posterior draws?"""

@@ -1,0 +1,51 @@
+"""Where the truth falls among a chain's draws, once they are thinned to independence."""
+
+import numpy as np
+from scipy.stats import rankdata
+
+from conjugate.arrays import Array
+
+# Values this close differ by rounding alone.
+_TIE = 8 * np.finfo(float).eps
+
+
+def autocorrelation_time(series: Array) -> Array:
+    """Draws per effective draw in each row, by Geyer's initial monotone sequence; 1 if constant.
+
+    ArviZ's estimator loops over series in Python, which takes longer than sampling them.
+    """
+    size = series.shape[-1]
+    spectrum = np.fft.rfft(series - series.mean(-1, keepdims=True), 2 * size)
+    covariance = np.fft.irfft(spectrum.real**2 + spectrum.imag**2)[:, : size - size % 2]
+    pairs = np.minimum.accumulate(covariance[:, ::2] + covariance[:, 1::2], axis=-1).clip(0)
+    variance = covariance[:, 0]
+    return np.maximum(2 * pairs.sum(-1) / np.where(variance > 0, variance, 1) - 1, 1)
+
+
+def thinning(draws: Array) -> int:
+    """The step that suits the slowest quantity, in its location or in its spread.
+
+    NUTS is antithetic, so the location alone can look better than independent.
+    """
+    size = draws.shape[-1]
+    order = rankdata(draws[~constant(draws)], axis=-1) - (size + 1) / 2
+    return int(np.ceil(autocorrelation_time(np.concatenate([order, abs(order)])).max(initial=1)))
+
+
+def fractional_ranks(truth: Array, draws: Array, rng: np.random.Generator) -> Array:
+    """Exactly uniform on (0, 1) where the truth is one more independent draw.
+
+    One uniform number breaks ties and fills the gap between whole ranks, so that replicates which
+    keep different numbers of draws can be pooled.
+    """
+    tied = _tied(draws, truth[:, None])
+    below = ((draws < truth[:, None]) & ~tied).sum(-1)
+    return (below + rng.random(len(truth)) * (tied.sum(-1) + 1)) / (draws.shape[-1] + 1)
+
+
+def constant(values: Array) -> Array:
+    return _tied(values.min(-1), values.max(-1))
+
+
+def _tied(a: Array, b: Array) -> Array:
+    return (a == b) | (abs(a - b) <= _TIE * np.minimum(abs(a), abs(b)))

@@ -1,0 +1,128 @@
+"""Simulation-based calibration of one of our priors, or of any continuous PyMC model."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pymc as pm
+
+from conjugate import Family, InputError
+from validation.calibration import uniformity, verdict
+from validation.calibration.quantities import Functions, Quantities, arguments
+from validation.calibration.rehearsal import rehearse
+from validation.calibration.replicate import FEWEST_KEPT, Replicate
+from validation.calibration.result import WORST_FIRST, Calibration
+from validation.calibration.subject import PriorSubject, Subject
+from validation.calibration.user_model import ModelSubject, Simulator
+from validation.marginals import require_single
+from validation.replicates.checkpoint import Location, seed_for
+from validation.replicates.design import checked_design
+from validation.replicates.runner import Progress, Runner
+from validation.replicates.settings import count, fraction
+from validation.results import Verdict
+from validation.versions import versions
+
+
+def sbc(
+    model: Any,
+    replicates: int = 1000,
+    draws: int = 200,
+    tune: int = 200,
+    seed: int | None = None,
+    *,
+    simulator: Simulator | None = None,
+    quantities: Functions | None = None,
+    n: int | None = None,
+    design: Mapping[str, Any] | None = None,
+    target_accept: float = 0.8,
+    tolerance: float = 0.1,
+    false_alarm_rate: float = 0.001,
+    workers: int | None = None,
+    cluster: Any = None,
+    checkpoint: Location | None = None,
+    progress: Progress | None = None,
+) -> Calibration:
+    """Draw a truth and data, fit them, and test that the truth ranks uniformly among the draws.
+
+    ``model`` is a PyMC model, or a prior with ``n`` (10 by default) and its ``design``. For a
+    model, ``simulator(rng)`` returns the parameters and the data by name, or
+    ``simulator(rng, theta, ...)`` takes parameters from the model's prior and returns the data.
+    Each of ``quantities`` takes one draw's variables and the data by name, and is ranked too.
+
+    A pass shows every ECDF of ranks to be within ``tolerance`` of uniform. A calibrated model
+    fails with a chance of at most ``false_alarm_rate``.
+    """
+    runner = Runner(workers, cluster, checkpoint, progress)
+    replicates, seed = count("replicates", replicates), seed_for(seed, checkpoint)
+    chain: dict[str, Any] = {
+        "draws": count("draws", draws, 2 * FEWEST_KEPT),
+        "tune": count("tune", tune),
+        "target_accept": fraction("target_accept", target_accept, 0.9999),
+        "seed": seed,
+    }
+    tolerance = fraction("tolerance", tolerance, 0.2)
+    false_alarm_rate = fraction("false_alarm_rate", false_alarm_rate, 0.2)
+    functions = {} if quantities is None else quantities
+    subject = _subject(model, simulator, functions, n, design)
+    ranked = Quantities(subject, functions)
+    rehearsal = rehearse(ranked, trace_data=isinstance(subject, ModelSubject))
+
+    identity = chain | {
+        "replicates": replicates,
+        "model, simulator or quantities": rehearsal.fingerprint,
+        "versions": versions(sampled=True),
+    }
+    tally = verdict.Tally()
+    for record in runner.records(Replicate(ranked, **chain), replicates, identity):
+        tally.add(record)
+
+    rate = false_alarm_rate / len(rehearsal.labels)
+    judged = verdict.judge_quantities(tally, rehearsal.labels, tolerance, rate)
+    findings = [
+        *verdict.rank_findings(judged, tally, tolerance, rate),
+        *verdict.chain_findings(tally),
+        *verdict.data_findings(rehearsal.unused, subject.independent),
+    ]
+    findings.sort(key=lambda finding: WORST_FIRST.index(finding[0]))
+    low, high = (
+        limit / replicates - uniformity.GRID for limit in uniformity.band(replicates, rate)
+    )
+    return Calibration(
+        verdict=Verdict.worst(finding[0] for finding in findings),
+        reasons=tuple(finding[1] for finding in findings),
+        model=subject.description,
+        independent_simulator=subject.independent,
+        quantities=judged,
+        replicates=replicates,
+        divergent=tuple(tally.divergent),
+        slow=tuple(tally.slow),
+        raised=tally.raised,
+        lengthened=tally.lengthened,
+        kept_draws=int(np.median(tally.kept or [0])),
+        tolerance=tolerance,
+        false_alarm_rate=false_alarm_rate,
+        grid=uniformity.GRID,
+        band=(low, high),
+        **chain,
+    )
+
+
+def _subject(
+    model: Any, simulator: Simulator | None, functions: Functions, n: int | None, design: object
+) -> Subject:
+    wanted = [name for names in arguments(functions).values() for name in names]
+    if isinstance(model, pm.Model):
+        if n is not None or design is not None:
+            raise InputError("n and design go with a prior; a PyMC model has its own")
+        return ModelSubject(model, simulator, wanted)
+    if not isinstance(model, Family):
+        raise InputError(f"model must be a PyMC model or a prior, not {model!r:.60}")
+    if simulator is not None:
+        raise InputError("a simulator goes with a PyMC model; a prior simulates its own data")
+    if not require_single("model", model).proper:
+        raise InputError(
+            f"{model!r} is improper, so no true value can be drawn from it. "
+            "Give a proper prior, however wide"
+        )
+    arrays = checked_design(model, model.centre(), design)
+    return PriorSubject(model, count("n", 10 if n is None else n), arrays)

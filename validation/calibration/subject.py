@@ -1,0 +1,57 @@
+"""What calibration needs of a model, and that of one of our own priors."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+
+from conjugate import Family
+from conjugate.arrays import Array, Values
+from conjugate.parameters import Parameter
+from mcmc_models.program import Target
+from validation.replicates.fitting import ready_target
+
+
+class Subject(Protocol):
+    #: In words, for the report.
+    description: str
+    parameters: tuple[Parameter, ...]
+    #: False where the simulator is the model itself, so that only the sampler is on trial.
+    independent: bool
+
+    def simulate(self, rng: np.random.Generator) -> tuple[Values, Values]:
+        """True parameters, and data drawn at them."""
+
+    def target(self, data: Values) -> Target: ...
+
+    def score(self, rows: Values, target: Target, data: Values) -> tuple[Array, Values]:
+        """The log likelihood at each row of parameters, and any variables derived from them."""
+
+
+@dataclass(frozen=True, eq=False)
+class PriorSubject:
+    """The exact side simulates and the PyMC side fits, so each checks the other."""
+
+    prior: Family
+    n: int
+    design: Mapping[str, Any]
+    independent: bool = True
+
+    @property
+    def description(self) -> str:
+        return f"{self.prior!r} with n = {self.n:,}"
+
+    @property
+    def parameters(self) -> tuple[Parameter, ...]:
+        return self.prior.parameters
+
+    def simulate(self, rng: np.random.Generator) -> tuple[Values, Values]:
+        truth = self.prior.sample(rng=rng)
+        return truth, self.prior.observe(**self.prior.simulate(truth, self.n, rng, **self.design))
+
+    def target(self, data: Values) -> Target:
+        return ready_target(self.prior, data)
+
+    def score(self, rows: Values, target: Target, data: Values) -> tuple[Array, Values]:
+        return self.prior.log_likelihood_terms(rows, data).sum(-1), {}
