@@ -27,9 +27,13 @@ class NumpyFunction:
     def __init__(
         self, arguments: Sequence[Tensor], data: Mapping[str, Tensor], outputs: Sequence[Tensor]
     ) -> None:
-        used = set(graph_inputs(outputs))
-        self._names = [name for name, variable in data.items() if variable in used]
-        originals = [*arguments, *(data[name] for name in self._names)]
+        # PyMC hands back copies of shared variables, which only their storage identifies.
+        name_of = {
+            getattr(variable, "container", variable): name for name, variable in data.items()
+        }
+        used = {v: name_of.get(getattr(v, "container", v)) for v in graph_inputs(outputs)}
+        self._names = [name for name in used.values() if name is not None]
+        originals = [*arguments, *(variable for variable, name in used.items() if name is not None)]
         inputs = [variable.type() for variable in originals]
         outputs = clone_replace(list(outputs), dict(zip(originals, inputs, strict=True)))
         self._function = pytensor.function(

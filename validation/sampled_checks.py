@@ -14,7 +14,7 @@ from mcmc_models.program import Program, Target
 from mcmc_models.samplers import sample
 from validation.bridge import as_numbers, target_for
 from validation.comparison import Comparison, Sampling, conclude
-from validation.density.check import Constant, check_density
+from validation.density.check import Evidence, check_density
 from validation.density.result import DensityCheck
 from validation.draws.judge import Judge
 from validation.draws.predictive import PredictiveTransform
@@ -28,12 +28,10 @@ def own_density(prior: Family, data: Values, target: Target | None = None) -> De
     """Of our model of this prior, or of a ``target`` that claims to be the same model."""
     target = target or target_for(prior, data)
     names = [parameter.name for parameter in prior.parameters]
-    constant = Constant.evidence(
-        prior, data, [*as_numbers(prior).constants().values(), *data.values()]
-    )
+    evidence = Evidence.of(prior, data, [*as_numbers(prior).constants().values(), *data.values()])
     posterior = prior.absorb(prior.statistics(data))
     return check_density(
-        target, posterior, lambda points: target.constrain(points, names), constant
+        target, posterior, lambda points: target.constrain(points, names), evidence
     )
 
 

@@ -1,6 +1,5 @@
 """A rate from waiting times, some of them censored on the right."""
 
-import numpy as np
 import pymc as pm
 import pytensor.tensor as pt
 
@@ -11,13 +10,18 @@ def prior(shape: Tensor, rate: Tensor) -> None:
     pm.Gamma("theta", alpha=shape, beta=rate)
 
 
+def _density_or_survival(time: Tensor, theta: Tensor, censored: Tensor) -> Tensor:
+    return pt.where(censored > 0, -theta * time, pm.logp(pm.Exponential.dist(lam=theta), time))
+
+
 def likelihood(theta: Tensor, y: Tensor, censored: Tensor) -> None:
-    stopped_at = pt.where(censored > 0, y, np.inf)
-    pm.Censored(
+    # pm.Censored takes survival as 1 − CDF, which underflows for a time far beyond the mean.
+    pm.CustomDist(
         "observed",
-        pm.Exponential.dist(lam=theta),
-        lower=None,
-        upper=stopped_at,
+        theta,
+        censored,
+        random=lambda theta, censored, rng, size: rng.exponential(1 / theta, size),
+        logp=_density_or_survival,
         observed=y,
         shape=y.shape,
     )

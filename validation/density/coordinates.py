@@ -68,11 +68,10 @@ def reach(function: Map, start: Array, goals: Array) -> tuple[Array, Array]:
         rows, gaps = rows[~arrived[rows]], gaps[~arrived[rows]]
         if not rows.size:
             break
-        slopes = jacobian(
-            function,
-            points[rows],
-            np.where(points[rows] == 0, 1, abs(points[rows])) + 1e-3 * abs(steps[rows]),
-        )
+        slopes = jacobian(function, points[rows])
+        if not np.isfinite(slopes).all():
+            # A positive variable with no transform needs steps as small as itself.
+            slopes = jacobian(function, points[rows], np.where(points[rows], abs(points[rows]), 1))
         with np.errstate(all="ignore"):
             usable = np.isfinite(gaps).all(1) & np.isfinite(np.linalg.slogdet(slopes).logabsdet)
         # From a point that overshot into nan, go back half of the way.

@@ -1,0 +1,64 @@
+"""A model's density and the exact one, as functions of the sampler's coordinates."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from conjugate import Family
+from conjugate.arrays import Array, Values
+from mcmc_models.program import Target
+from validation.density import coordinates
+
+EPSILON = np.finfo(float).eps
+
+
+class Sides:
+    def __init__(
+        self, target: Target, posterior: Family, parameters_at: Callable[[Array], Values]
+    ) -> None:
+        self.target, self.posterior, self.parameters_at = target, posterior, parameters_at
+
+    def coordinates(self, points: Array) -> Array:
+        return coordinates.flatten(self.posterior.parameters, self.parameters_at(points))
+
+    def exact(self, values: Values) -> Array:
+        with np.errstate(all="ignore"):
+            return self.posterior.log_density(values) + coordinates.log_volume(
+                self.posterior.parameters, values
+            )
+
+    def gap(self, points: Array) -> Array:
+        exact = self.exact(self.parameters_at(points)) + coordinates.log_determinant(
+            self.coordinates, points
+        )
+        return self.target.log_density(points) - exact
+
+    def goals(self, count: int, stretches: tuple[float, ...]) -> Array:
+        """Exact draws as coordinates, once for each stretch away from their median."""
+        parameters, values = self.posterior.parameters, self.posterior.sample(count, rng=0)
+        inside = {p.name: p.support.interior(values[p.name]) for p in parameters}
+        draws = np.nan_to_num(coordinates.flatten(parameters, inside), posinf=690)
+        middle = np.median(draws, axis=0)
+        return np.concatenate([middle + stretch * (draws - middle) for stretch in stretches])
+
+    def rounding(self, points: Array, gaps: Array) -> Array:
+        """What float64 alone does to each gap.
+
+        A nudge far too small to change a real gap changes its rounding afresh, and the last digit
+        of the parameters bounds how well either side knows where the point is.
+        """
+        rng, values = np.random.default_rng(0), self.parameters_at(points)
+        spread = np.subtract(*np.quantile(points, [0.75, 0.25], axis=0))
+        nudged = [
+            self.gap(points + 1e-5 * spread * rng.uniform(-1, 1, points.shape)) for _ in range(2)
+        ]
+        exact, last_digit = self.exact(values), np.zeros(len(points))
+        for _ in range(3):
+            moved = {
+                k: v * (1 - 4 * EPSILON * rng.integers(0, 3, v.shape)) for k, v in values.items()
+            }
+            last_digit = np.fmax(last_digit, abs(self.exact(moved) - exact))
+        with np.errstate(invalid="ignore"):
+            noise = np.nan_to_num(abs(np.array(nudged) - gaps).max(0), posinf=0)
+        last_digit = np.nan_to_num(last_digit, posinf=np.inf)
+        return 50 * (noise + np.median(noise)) + 8 * (last_digit + np.median(last_digit))
