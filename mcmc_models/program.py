@@ -32,6 +32,7 @@ class Program:
         for index, variable in enumerate(
             graph_inputs(
                 [
+                    *model.data_vars,
                     *model.basic_RVs,
                     *model.potentials,
                     *model.deterministics,

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from importlib.util import find_spec
 
-from conjugate import InputError, checks
+from conjugate import InputError
 from validation.draws.decision import Standard
+from validation.replicates.settings import count, fraction
 from validation.seeds import resolve_seed
 
 SAMPLERS = ("nutpie", "pymc", "metropolis", "slice", "numpyro")
@@ -14,23 +15,7 @@ FIXED_TOLERANCE, OWN_TOLERANCE = 0.15, 0.05
 
 
 def standard(tolerance: float, false_alarm: float) -> Standard:
-    checks.require(
-        checks.positive("tolerance", tolerance) <= 1,
-        "tolerance",
-        tolerance,
-        "is in sds and must be at most 1",
-    )
-    checks.require(
-        checks.positive("false_alarm", false_alarm) < 0.5,
-        "false_alarm",
-        false_alarm,
-        "must be below 0.5",
-    )
-    return Standard(float(tolerance), float(false_alarm))
-
-
-def count(name: str, value: int) -> int:
-    return int(checks.whole(name, checks.positive(name, value)))
+    return Standard(fraction("tolerance", tolerance, 1), fraction("false_alarm", false_alarm, 0.2))
 
 
 def require_sampler(name: str) -> str:

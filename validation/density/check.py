@@ -74,7 +74,7 @@ def check_density(
     verdict = Verdict.FAIL
     if (errors > allowed).any():
         worst = errors[errors > allowed].max()
-        reason = _mismatch(sides, worst, resolution, only_jacobian=(natural <= allowed).all())
+        reason = _mismatch(sides, worst, only_jacobian=(natural <= allowed).all())
     elif (abs(goals[~arrived]).max(1) < _BEYOND_FLOATS).any():
         verdict, reason = Verdict.INCONCLUSIVE, _unreached(arrived)
     elif resolution > _COARSEST:
@@ -93,7 +93,7 @@ def check_density(
     return DensityCheck(verdict, (reason,), len(points), error, without, resolution)
 
 
-def _mismatch(sides: Sides, worst: float, resolution: float, only_jacobian: bool) -> str:
+def _mismatch(sides: Sides, worst: float, only_jacobian: bool) -> str:
     if worst == np.inf:
         return "The model gives no probability to values that the exact posterior allows."
     if only_jacobian:
@@ -101,10 +101,7 @@ def _mismatch(sides: Sides, worst: float, resolution: float, only_jacobian: bool
             "The model is right, but the Jacobian of a transform is wrong: the sampler sees a log "
             f"density that is off by up to {worst:.2g}."
         )
-    return (
-        f"The model's log density is off by up to {worst:.2g}, where rounding explains "
-        f"{resolution:.0e}.{consequences(sides)}"
-    )
+    return f"The model's log density is off by up to {worst:.2g}.{consequences(sides)}"
 
 
 def _unreached(arrived: Array) -> str:

@@ -106,15 +106,24 @@ def _critical(estimates: Estimates, false_alarm: float) -> float:
 
 def _extreme_draw(tally: Tally, false_alarm: float) -> str:
     """By the union bound, which holds whatever the autocorrelation."""
-    worst = int(abs(tally.extremes).argmax())
-    tail = special.ndtr(-abs(tally.extremes[worst]))
-    if 2 * tail * tally.chains * tally.length * len(tally.extremes) >= false_alarm:
-        return ""
-    return (
-        f"{tally.scores.labels[worst]} has a draw so {'high' if tally.extremes[worst] > 0 else 'low'} "
-        f"that the exact tail beyond it holds at most {tail:.1g}; if it is early in a chain, "
-        "warm-up was left in or was too short."
-    )
+    count = tally.chains * len(tally.extremes)
+    for z, looked_at, where, hint in (
+        (
+            tally.openers,
+            count,
+            "at the start of a chain",
+            ": warm-up was left in, or was too short",
+        ),
+        (tally.extremes, count * tally.length, "somewhere", ""),
+    ):
+        worst = np.unravel_index(abs(z).argmax(), z.shape)
+        if 2 * (tail := special.ndtr(-abs(z[worst]))) * looked_at < false_alarm / 2:
+            return (
+                f"{tally.scores.labels[worst[-1]]} has a draw {where} so "
+                f"{'high' if z[worst] > 0 else 'low'} that the exact tail beyond it holds at most "
+                f"{tail:.1g}{hint}."
+            )
+    return ""
 
 
 def _unready(tally: Tally, tolerance: float) -> Decision | None:

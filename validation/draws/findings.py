@@ -22,9 +22,8 @@ def sd_error(label: str, excess: float) -> str:
     """``excess`` is the ratio of the sds, less 1."""
     if excess > 1:
         return f"{label}'s sd is {1 + excess:.3g} times too large"
-    return f"{label}'s sd is {100 * abs(excess):.2g}% too {'large' if excess > 0 else 'small'}".replace(
-        "1e+02", "100"
-    )
+    percent = float(f"{100 * abs(excess):.2g}")
+    return f"{label}'s sd is {percent:g}% too {'large' if excess > 0 else 'small'}"
 
 
 def explain(
@@ -35,40 +34,44 @@ def explain(
     chain_off: Array,
     marginals: MarginalErrors,
 ) -> list[str]:
-    """One fault moves many scores, so each coordinate gives only its plainest."""
-    findings, explained = _odd_chains(scores, by_chain, chain_off, any_pooled=off.any()), set[int]()
-    shifts = pooled.mean[scores.rows("location")]
-    excesses = _sd_excess(shifts, pooled.mean[scores.rows("spread")])
-    narrow_or_wide = abs(excesses) * np.sqrt(2) > 3 * pooled.se[scores.rows("spread")]
-    for i in np.argsort(-np.maximum(abs(shifts), abs(excesses)))[: 2 * _MOST_FINDINGS]:
-        if i >= scores.joint and explained:
-            continue  # Wrong parameters make wrong predictions; that is no news.
-        label, any_off = (
-            scores.labels[i],
-            off[scores.rows("location")][i] | off[scores.rows("spread")][i],
-        )
-        own_shift, own_excess = marginals(label)
-        for wrong, words, given, own in (
-            (off[scores.rows("location")][i], mean_error, shifts[i], own_shift),
-            (any_off and narrow_or_wide[i], sd_error, excesses[i], own_excess),
-        ):
-            if wrong:
-                explained.add(i)
-                plain = own / given > 0.5
-                context = (
-                    "" if plain or not 0 < i < scores.joint else ", given the parameters before it"
-                )
-                findings.append(f"{words(label, own if plain else given)}{context}.")
+    """One fault moves many scores, so a coordinate's mean and sd speak for its lesser scores."""
+    findings = _odd_chains(scores, by_chain, chain_off, any_pooled=off.any())
+    location, spread = scores.rows("location"), scores.rows("spread")
+    shifts = pooled.mean[location]
+    excesses = _sd_excess(shifts, pooled.mean[spread])
+    # A shift alone raises the spread score too.
+    wrong_sd = (off[location] | off[spread]) & (abs(excesses) * np.sqrt(2) > 3 * pooled.se[spread])
+    explained = np.zeros(len(shifts))
+    for i in np.argsort(-np.maximum(abs(shifts), abs(excesses))):
+        # Wrong parameters make wrong predictions, which is no news.
+        repeats = i >= scores.joint and (off[location] | wrong_sd)[: scores.joint].any()
+        if off[location][i] or wrong_sd[i]:
+            explained[i] = abs(shifts[i]) + 2.5 * abs(excesses[i])
+        if not explained[i] or repeats or len(findings) >= _MOST_FINDINGS:
+            continue
+        own_shift, own_excess = marginals(scores.labels[i])
+        if off[location][i]:
+            findings.append(_moment(mean_error, scores, i, shifts[i], own_shift))
+        if wrong_sd[i]:
+            findings.append(_moment(sd_error, scores, i, excesses[i], own_excess))
     for index in sorted(np.flatnonzero(off), key=lambda k: -abs(pooled.mean[k])):
-        score = scores.scores[index]
-        # A narrower or wider distribution has other tails too, unless they are off by far more.
-        is_news = score.kind in TAIL_MASS and abs(pooled.mean[index]) > 2.5 * abs(
-            excesses[score.of[0]]
-        ) + abs(shifts[score.of[0]])
-        if explained.isdisjoint(score.of) or (is_news and score.kind == "both tails"):
-            explained.update(score.of)
+        score, size = scores.scores[index], abs(pooled.mean[index])
+        if size > 1.5 * explained[list(score.of)].max() and size >= 0.7 * explained.max():
+            explained[list(score.of)] = size
             findings.append(_other(scores, score, pooled.mean[index]))
     return findings[:_MOST_FINDINGS]
+
+
+def _moment(
+    words: Callable[[str, float], str], scores: ScoreSet, i: int, conditional: float, own: float
+) -> str:
+    """Scores are conditional on earlier parameters; the parameter's own error is plainer."""
+    if own / conditional > 0.5:
+        return f"{words(scores.labels[i], own)}."
+    if not 0 < i < scores.joint:
+        return f"{words(scores.labels[i], conditional)}."
+    hint = "" if np.isnan(own) else " On its own it is closer, so the dependence is wrong."
+    return f"Given the other parameters, {words(scores.labels[i], conditional)}.{hint}"
 
 
 def _sd_excess(location: Array, spread: Array) -> Array:

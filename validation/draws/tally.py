@@ -22,6 +22,8 @@ class Tally:
         self.longest_stretch = 0
         #: The most extreme normal score of each coordinate.
         self.extremes: Array = np.zeros(len(scores.labels))
+        #: Those of each chain's very first draw, where warm-up shows most, as (chain, coordinate).
+        self.openers: Array = None
 
     @property
     def length(self) -> int:
@@ -36,6 +38,7 @@ class Tally:
         self.sizes = np.concatenate([self.sizes, np.diff(starts, append=length)])
         self.sums = np.concatenate([self.sums, self.scores.batch_sums(u, z, starts)], axis=-1)
         self.sizes, self.sums = self.batches(_BATCHES_KEPT)
+        self.openers = z[..., 0].copy() if self.openers is None else self.openers
         candidates = np.stack([self.extremes, z.min((0, 2)), z.max((0, 2))])
         self.extremes = np.take_along_axis(candidates, abs(candidates).argmax(0)[None], 0)[0]
         if length > max(self.longest_stretch, 1):

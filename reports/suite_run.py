@@ -1,0 +1,154 @@
+"""The report of a run of the suite. Its size is bounded, however many cases ran."""
+
+from collections import defaultdict
+
+from markupsafe import Markup
+
+from reports.chart import Chart
+from reports.comparison import details
+from reports.page import Page, fill
+from validation import wording
+from validation.results import Verdict
+from validation.suite.case_run import CaseResult, PublishedValue
+from validation.suite.result import SAMPLER_HEADER, SuiteRun
+from validation.suite.risk_section import RiskSection
+
+_DETAIL_BYTES = 3_900_000
+_MOST_ROWS = 1000
+_PUBLISHED_HEADER = ["case", "quantity", "published", "exact", "MCMC", "note"]
+
+
+def page(result: SuiteRun) -> Page:
+    ordered, sections, size = result.worst_first(), list[Markup](), 0
+    for number, case in enumerate(ordered):
+        section = fill(
+            "suite_case.html",
+            case=case,
+            number=number,
+            details=details(case.comparison) if case.comparison else "",
+            header=_PUBLISHED_HEADER[1:],
+            published=[_published_row(value) for value in case.published],
+        )
+        size += len(section.encode())
+        if size > _DETAIL_BYTES:
+            break
+        sections.append(section)
+    first_sampler = [case for case in result.cases if case.sampler == result.samplers[0]]
+    body = fill(
+        "suite_run.html",
+        result=result,
+        sections=sections,
+        case_rows=[
+            _case_row(number, case, len(sections))
+            for number, case in enumerate(ordered[:_MOST_ROWS])
+        ],
+        sampler_header=SAMPLER_HEADER,
+        side_by_side=_side_by_side(result),
+        published_header=_PUBLISHED_HEADER,
+        published=[
+            [case.name, *_published_row(v)] for case in first_sampler for v in case.published
+        ],
+        properties=_property_rows(result),
+        risk_charts=_risk_charts(result.risk) if result.risk else [],
+    )
+    return Page("MCMC against exact Bayesian answers", body)
+
+
+def _badge(verdict: Verdict) -> Markup:
+    return Markup('<b class="badge {0}">{0}</b>').format(verdict)
+
+
+def _error_and_speed(case: CaseResult) -> list[str]:
+    done = case.comparison
+    error, speed = (done.largest_error, done.ess_per_second) if done else (None, None)
+    return ["n/a" if error is None else f"{error:.3f}", f"{speed:,.0f}" if speed else "n/a"]
+
+
+def _case_row(number: int, case: CaseResult, detailed: int) -> list[str]:
+    name = (
+        Markup('<a href="#case-{}">{}</a>').format(number, case.name)
+        if number < detailed
+        else case.name
+    )
+    done = case.comparison
+    gap = done.density_check.error if done and done.density_check else None
+    draws = f"{done.chains * done.draws:,}" if done else "n/a"
+    return [
+        _badge(case.verdict),
+        name,
+        case.sampler,
+        "n/a" if gap is None else f"{gap:.0e}",
+        draws,
+        *_error_and_speed(case),
+    ]
+
+
+def _side_by_side(result: SuiteRun) -> list[list[str]]:
+    cells = defaultdict[str, dict[str, Markup]](dict)
+    for case in result.cases:
+        cells[case.name][case.sampler] = Markup("{} {} sd, {} ESS/s").format(
+            _badge(case.verdict), *_error_and_speed(case)
+        )
+    rows = [
+        [name, *(own.get(sampler, "") for sampler in result.samplers)]
+        for name, own in cells.items()
+        if len(own) > 1
+    ]
+    return rows[: _MOST_ROWS // len(result.samplers)]
+
+
+def _published_row(value: PublishedValue) -> list[str]:
+    decimals = len(value.published.partition(".")[2]) + 1
+    note = "" if value.agrees else "The exact value does not have the published digits."
+    if value.slip:
+        note += (
+            f" A slip in the source; it should be {value.corrected}. " if value.corrected else " "
+        ) + value.slip
+    mcmc = "" if value.mcmc is None else wording.number(value.mcmc, digits=5)
+    return [
+        value.quantity,
+        value.published,
+        f"{value.exact:.{max(decimals, 4)}f}",
+        mcmc,
+        note.strip(),
+    ]
+
+
+def _property_rows(result: SuiteRun) -> list[list[str]]:
+    rows = []
+    for name in dict.fromkeys(each.name for each in result.properties):
+        own = [each for each in result.properties if each.name == name]
+        found = " ".join(each.counterexample for each in own if each.counterexample)
+        verdict = _badge(Verdict.worst(each.verdict for each in own))
+        rows.append(
+            [verdict, name, str(len(own)), f"{sum(each.examples for each in own):,}", found]
+        )
+    return rows
+
+
+def _risk_charts(risk: RiskSection) -> list[Chart]:
+    panels = [
+        (risk.by_size, "mse ratio", "posterior mean", "MSE of the posterior mean over MSE of ȳ"),
+        (risk.by_truth, "mse ratio", "posterior mean", "The same by true mean, at n = 5"),
+        (risk.by_size, "bias", "posterior mean", "Bias of the posterior mean"),
+        (risk.by_size, "variance", "posterior mean", "Variance of the posterior mean"),
+        (risk.by_size, "mse", "posterior mean", "MSE of the posterior mean"),
+        (risk.by_size, "coverage", "equal-tailed", "Coverage of the 95% interval"),
+    ]
+    charts = []
+    for study, measure, method, caption in panels:
+        by_size = study is risk.by_size
+        chart = Chart(caption, "n" if by_size else "true mean", log_x=by_size)
+        for prior in study.priors:
+            rows = study.select(prior=prior, measure=measure, method=method)
+            x = [row.n if by_size else row.truth["theta"] for row in rows]
+            chart.line(x, [row.closed_form for row in rows], prior)
+            chart.points(
+                x, [row.estimate for row in rows], prior, error=[2 * row.mcse for row in rows]
+            )
+        if measure == "mse ratio":
+            chart.rule(y=1)
+        if not by_size:
+            chart.rule(x=risk.edge, name="edge of the winning region")
+        charts.append(chart)
+    return charts

@@ -1,0 +1,1 @@
+"""Plant faults, and show that the checks catch them and leave right runs alone."""

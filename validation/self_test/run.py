@@ -1,0 +1,152 @@
+"""Run the planted faults at the suite's effort, and right runs at the usual 4 × 1,000 draws."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from scipy import special, stats
+
+from conjugate import FAMILIES
+from validation import effort, wording
+from validation.draws.decision import Standard
+from validation.replicates.settings import count
+from validation.results import Result, Verdict
+from validation.seeds import resolve_seed, stream
+from validation.self_test.faults import IN_THE_DRAWS, IN_THE_MODEL
+from validation.self_test.right_runs import RIGHT_RUNS
+from validation.self_test.scenario import Scenario
+from validation.suite.run import plan, standard_of_a_case
+
+FAULT_HEADER = ["fault", "planted in", "caught", "by", "what the check says"]
+RIGHT_HEADER = ["right sampler", "pass", "inconclusive", "false alarms"]
+_LEAST_CAUGHT = 0.95
+
+
+@dataclass(frozen=True)
+class FaultResult:
+    name: str
+    planted_in: str
+    runs: int
+    caught: int
+    #: The checks that failed in some run.
+    caught_by: tuple[str, ...]
+    message: str
+
+
+@dataclass(frozen=True, repr=False)
+class SelfTest(Result):
+    verdict: Verdict
+    seed: int
+    faults: tuple[FaultResult, ...]
+    #: For each right sampler, how many runs got each verdict.
+    right_runs: dict[str, dict[Verdict, int]]
+    false_alarms: int
+    false_alarm_rate: float
+    #: Clopper-Pearson, 95%.
+    false_alarm_interval: tuple[float, float]
+
+    def sentences(self) -> list[str]:
+        always, (low, high) = (
+            sum(f.caught == f.runs for f in self.faults),
+            self.false_alarm_interval,
+        )
+        runs = sum(sum(counts.values()) for counts in self.right_runs.values())
+        return [
+            f"{self.verdict.title()}: {always} of {len(self.faults)} planted faults were caught in every run.",
+            f"There {'was' if self.false_alarms == 1 else 'were'} {wording.counted(self.false_alarms, 'false alarm')} in {runs:,} right runs: "
+            f"a rate of {self.false_alarm_rate:.2g} (95% interval {low:.2g} to {high:.2g}), against "
+            f"a stated {effort.FALSE_ALARM:g} at most.",
+        ]
+
+    def fault_rows(self) -> list[list[str]]:
+        return [
+            [f.name, f.planted_in, f"{f.caught} of {f.runs}", ", ".join(f.caught_by), f.message]
+            for f in self.faults
+        ]
+
+    def right_rows(self) -> list[list[str]]:
+        order = (Verdict.PASS, Verdict.INCONCLUSIVE, Verdict.FAIL)
+        return [
+            [name, *(str(counts[v]) for v in order)] for name, counts in self.right_runs.items()
+        ]
+
+    def describe(self) -> str:
+        faults = wording.table(FAULT_HEADER[:-1], [row[:-1] for row in self.fault_rows()])
+        right = wording.table(RIGHT_HEADER, self.right_rows())
+        return "\n\n".join(["\n".join(self.sentences()), faults, right, f"Seed {self.seed}."])
+
+
+def suite_standard() -> Standard:
+    """That of one case in a full run of the suite."""
+    return standard_of_a_case(len(plan(list(FAMILIES), ["nutpie"], None)))
+
+
+def plant(name: str, runs: int, seed: int, standard: Standard) -> FaultResult:
+    scenario = (IN_THE_MODEL | IN_THE_DRAWS)[name]()
+    density = scenario.check_density()
+    wrong_density = density is not None and density.verdict is Verdict.FAIL
+    decisions = [scenario.check_draws(standard, stream(seed, name, run)) for run in range(runs)]
+    failed = [decision for decision in decisions if decision.verdict is Verdict.FAIL]
+    checks = ["density"] * wrong_density + [
+        f"draws ({test})" for test in sorted({str(d.failed_test) for d in failed})
+    ]
+    reasons = [
+        *(density.reasons[:1] if density and wrong_density else ()),
+        *(failed[0].reasons[:1] if failed else ()),
+    ]
+    planted_in = "model" if name in IN_THE_MODEL else "sampler"
+    return FaultResult(
+        name,
+        planted_in,
+        runs,
+        runs if wrong_density else len(failed),
+        tuple(checks),
+        " ".join(reasons),
+    )
+
+
+def _right_verdicts(name: str, scenario: Scenario, runs: int, seed: int) -> dict[Verdict, int]:
+    standard, density = (
+        effort.standard(effort.FIXED_TOLERANCE, effort.FALSE_ALARM),
+        scenario.check_density(),
+    )
+    if density and density.verdict is Verdict.FAIL:
+        return dict.fromkeys(Verdict, 0) | {Verdict.FAIL: runs}
+    seen = Counter(
+        scenario.check_draws(standard, stream(seed, name, run), 1000).verdict for run in range(runs)
+    )
+    return {verdict: seen[verdict] for verdict in Verdict}
+
+
+def self_test(
+    seed: int | None = None,
+    *,
+    fault_runs: int = 3,
+    right_runs: int = 30,
+    progress: Callable[[int, int], None] | None = None,
+) -> SelfTest:
+    """Fails if a fault is caught in under 95% of runs, or false alarms are too many for chance."""
+    seed, standard = resolve_seed(seed), suite_standard()
+    fault_runs, right_runs = count("fault_runs", fault_runs), count("right_runs", right_runs)
+    names, faults, right = [*IN_THE_MODEL, *IN_THE_DRAWS, *RIGHT_RUNS], [], {}
+    for done, name in enumerate(names, 1):
+        if name in RIGHT_RUNS:
+            right[name] = _right_verdicts(name, RIGHT_RUNS[name](), right_runs, seed)
+        else:
+            faults.append(plant(name, fault_runs, seed, standard))
+        if progress:
+            progress(done, len(names))
+    alarms, runs = sum(counts[Verdict.FAIL] for counts in right.values()), right_runs * len(right)
+    interval = stats.binomtest(alarms, runs).proportion_ci()
+    too_many = alarms and special.bdtrc(alarms - 1, runs, effort.FALSE_ALARM) < 0.001
+    too_few = any(fault.caught < _LEAST_CAUGHT * fault.runs for fault in faults)
+    verdict = Verdict.FAIL if too_many or too_few else Verdict.PASS
+    return SelfTest(
+        verdict,
+        seed,
+        tuple(faults),
+        right,
+        alarms,
+        alarms / runs,
+        (float(interval.low), float(interval.high)),
+    )

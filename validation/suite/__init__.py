@@ -1,0 +1,1 @@
+"""The suite that ``conjucheck validate`` runs."""

@@ -1,0 +1,93 @@
+"""What a run of the suite returns."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+
+from validation import wording
+from validation.results import Result, Verdict
+from validation.suite.case_run import CaseResult
+from validation.suite.property_run import PropertyResult
+from validation.suite.risk_section import RiskSection
+
+_WORST_FIRST = [Verdict.FAIL, Verdict.INCONCLUSIVE, Verdict.PASS]
+SAMPLER_HEADER = [
+    "sampler",
+    "pass",
+    "fail",
+    "inconclusive",
+    "largest error (sd)",
+    "median ESS a second",
+]
+
+
+@dataclass(frozen=True, repr=False)
+class SuiteRun(Result):
+    verdict: Verdict
+    seed: int
+    tolerance: float
+    #: For the run as a whole.
+    false_alarm: float
+    cases: tuple[CaseResult, ...]
+    properties: tuple[PropertyResult, ...]
+    #: None where the normal model was not among the families run.
+    risk: RiskSection | None
+
+    @property
+    def samplers(self) -> list[str]:
+        return list(dict.fromkeys(case.sampler for case in self.cases))
+
+    def worst_first(self) -> list[CaseResult]:
+        """Then textbook cases, then the rest."""
+        return sorted(self.cases, key=lambda c: (_WORST_FIRST.index(c.verdict), c.source is None))
+
+    def sentences(self) -> list[str]:
+        total, count = len(self.cases), Counter(case.verdict for case in self.cases)
+        broken = [each for each in self.properties if each.verdict is not Verdict.PASS]
+        if self.verdict is Verdict.PASS:
+            first = f"Pass: MCMC agrees with the exact posterior in all {wording.counted(total, 'case')}."
+        else:
+            first = (
+                f"{self.verdict.title()}: of {wording.counted(total, 'case')}, {count[Verdict.FAIL]} failed, "
+                f"{count[Verdict.INCONCLUSIVE]} could not be decided and {count[Verdict.PASS]} passed."
+            )
+        examples = sum(each.examples for each in self.properties)
+        return [
+            first,
+            f"In a case that passes, the PyMC model's density equals the exact one, and the draws' "
+            f"location, spread, shape, tails and dependence are right to within {self.tolerance:g} sd. "
+            f"If all is right, a run like this fails with probability at most {self.false_alarm:g}.",
+            *(f"Not true of {p.family}: {p.name}. {p.counterexample}" for p in broken[:5]),
+            *([] if broken else [f"Every property held, on {examples:,} generated examples."]),
+            *(self.risk.reasons if self.risk else ()),
+        ]
+
+    def sampler_rows(self) -> list[list[str]]:
+        """Over the cases that every sampler ran."""
+        runs = Counter(case.name for case in self.cases)
+        rows = []
+        for sampler in self.samplers:
+            own = [
+                c for c in self.cases if c.sampler == sampler and runs[c.name] >= len(self.samplers)
+            ]
+            done = [case.comparison for case in own if case.comparison]
+            errors = [each.largest_error for each in done if each.largest_error is not None]
+            speeds = [each.ess_per_second for each in done if each.ess_per_second]
+            counts = Counter(case.verdict for case in own)
+            rows.append([
+                sampler,
+                *(str(counts[verdict]) for verdict in Verdict),
+                f"{max(errors):.3f}" if errors else "n/a",
+                f"{np.nanmedian(speeds):,.0f}" if speeds else "n/a",
+            ])  # fmt: skip
+        return rows
+
+    def describe(self) -> str:
+        lines = self.sentences()
+        for case in self.worst_first()[:20]:
+            if case.verdict is not Verdict.PASS:
+                lines.append(f"  {case.verdict}: {case.name} ({case.sampler}). {case.reasons[0]}")
+        if len(self.samplers) > 1:
+            lines.append(wording.table(SAMPLER_HEADER, self.sampler_rows()))
+        return "\n".join([*lines, f"Seed {self.seed}."])

@@ -1,0 +1,151 @@
+"""Run the suite on all cores. Each case has a seed of its own, so the order cannot matter."""
+
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import joblib
+
+from conjugate import FAMILIES, InputError, NormalInverseGamma, NormalKnownVariance
+from validation import effort
+from validation.draws.decision import Standard
+from validation.replicates.settings import count
+from validation.results import Verdict
+from validation.seeds import resolve_seed, stream
+from validation.suite import sweep
+from validation.suite.case import Case
+from validation.suite.case_run import CaseResult, run_case
+from validation.suite.property_run import check_properties
+from validation.suite.result import SuiteRun
+from validation.suite.risk_section import run_risk_section
+
+SIMULATED_CASES = 16
+# PyMC's samplers take a hundred times as long as nutpie, so they get only the first of the sweep.
+_SIMULATED_FOR_SLOW_SAMPLERS = 1
+_CASES_IN_A_TASK = 6
+_RISK_FAMILIES = {NormalKnownVariance.__name__, NormalInverseGamma.__name__}
+
+
+@dataclass(frozen=True)
+class Planned:
+    family: str
+    sampler: str
+    textbook: bool
+    index: int
+
+    def build(self, seed: int) -> Case:
+        if self.textbook:
+            return sweep.textbook_cases(self.family)[self.index]
+        return sweep.simulated_case(self.family, self.index, seed)
+
+    def run(self, seed: int, standard: Standard) -> CaseResult:
+        own_seed = int(
+            stream(seed, self.family, self.sampler, self.textbook, self.index).integers(2**31)
+        )
+        return run_case(
+            partial(self.build, seed), self.family, effort.Effort(standard, own_seed, self.sampler)
+        )
+
+
+def plan(families: Sequence[str], samplers: Sequence[str], simulated: int | None) -> list[Planned]:
+    def sweep_size(sampler: str) -> int:
+        default = SIMULATED_CASES if sampler == "nutpie" else _SIMULATED_FOR_SLOW_SAMPLERS
+        return default if simulated is None else simulated
+
+    return [
+        Planned(family, sampler, textbook, index)
+        for family in families
+        for sampler in samplers
+        for textbook, size in (
+            (True, len(sweep.textbook_cases(family))),
+            (False, sweep_size(sampler)),
+        )
+        for index in range(size)
+    ]
+
+
+def standard_of_a_case(cases: int, tolerance: float = effort.OWN_TOLERANCE) -> Standard:
+    """The cases and the study share the run's false-alarm rate equally."""
+    return effort.standard(tolerance, effort.FALSE_ALARM / (cases + 1))
+
+
+def validate(
+    families: Sequence[str] | None = None,
+    samplers: Sequence[str] = ("nutpie",),
+    *,
+    seed: int | None = None,
+    tolerance: float = effort.OWN_TOLERANCE,
+    simulated: int | None = None,
+    workers: int | None = None,
+    progress: Callable[[int, int], None] | None = None,
+) -> SuiteRun:
+    """Textbook cases, ``simulated`` more for each family, the properties and the MSE study."""
+    families = list(dict.fromkeys(map(_family, _listed(families or list(FAMILIES)))))
+    samplers = list(dict.fromkeys(map(effort.require_sampler, _listed(samplers))))
+    planned = plan(
+        families, samplers, None if simulated is None else count("simulated", simulated, 0)
+    )
+    if not planned:
+        raise InputError("there is no case to run: these families have only simulated ones")
+    seed, standard = resolve_seed(seed), standard_of_a_case(len(planned), tolerance)
+
+    tasks: dict[object, Callable[[], Any]] = {
+        batch: partial(_run_cases, batch, seed, standard) for batch in _batches(planned, seed)
+    }
+    tasks |= {family: partial(check_properties, family, seed) for family in families}
+    if _RISK_FAMILIES.intersection(families):
+        tasks["risk"] = partial(run_risk_section, seed, standard.false_alarm)
+    jobs = min(joblib.cpu_count() if workers is None else count("workers", workers), len(tasks))
+    pool = joblib.Parallel(jobs, return_as="generator_unordered", batch_size=1, pre_dispatch="all")
+    done, cases = dict[object, Any](), dict[Planned, CaseResult]()
+    for key, outcome in pool(joblib.delayed(_quietly)(key, task) for key, task in tasks.items()):
+        done[key] = outcome
+        if isinstance(key, tuple):
+            cases.update(zip(key, outcome, strict=True))
+        if progress:
+            progress(len(cases), len(planned))
+
+    properties, risk = [each for family in families for each in done[family]], done.get("risk")
+    verdict = Verdict.worst(part.verdict for part in [*cases.values(), *properties, risk] if part)
+    ordered = tuple(cases[each] for each in planned)
+    return SuiteRun(
+        verdict, seed, standard.tolerance, effort.FALSE_ALARM, ordered, tuple(properties), risk
+    )
+
+
+def _listed(names: Sequence[str]) -> Sequence[str]:
+    return [names] if isinstance(names, str) else names
+
+
+def _family(name: str) -> str:
+    """``NormalInverseGamma``, or ``normal-inverse-gamma``."""
+    for family in FAMILIES:
+        if family.lower() == str(name).lower().replace("-", "").replace("_", ""):
+            return family
+    raise InputError(f"there is no family {name!r}; choose from {', '.join(FAMILIES)}")
+
+
+def _batches(planned: list[Planned], seed: int) -> list[tuple[Planned, ...]]:
+    """One batch of every family comes first, largest first, so that each compiles on one core."""
+    queues: dict[tuple[str, str], list[Planned]] = {}
+    for each in planned:
+        queues.setdefault((each.family, each.sampler), []).append(each)
+    keyed = []
+    for (family, sampler), queue in queues.items():
+        size = _CASES_IN_A_TASK if sampler == "nutpie" else 1
+        parameters = len(sweep.simulated_case(family, 0, seed).prior.labels)
+        keyed += [
+            ((i, -parameters), tuple(queue[i : i + size])) for i in range(0, len(queue), size)
+        ]
+    return [batch for _, batch in sorted(keyed, key=lambda pair: pair[0])]
+
+
+def _run_cases(batch: tuple[Planned, ...], seed: int, standard: Standard) -> list[CaseResult]:
+    return [each.run(seed, standard) for each in batch]
+
+
+def _quietly(key: object, task: Callable[[], Any]) -> tuple[object, Any]:
+    with warnings.catch_warnings(action="ignore"):
+        return key, task()
