@@ -14,11 +14,15 @@ from validation.replicates.fitting import ready_target
 
 
 class Subject(Protocol):
-    #: In words, for the report.
-    description: str
-    parameters: tuple[Parameter, ...]
-    #: False where the simulator is the model itself, so that only the sampler is on trial.
-    independent: bool
+    @property
+    def description(self) -> str: ...
+
+    @property
+    def parameters(self) -> tuple[Parameter, ...]: ...
+
+    @property
+    def independent(self) -> bool:
+        """False where the simulator is the model itself, so that only the sampler is on trial."""
 
     def simulate(self, rng: np.random.Generator) -> tuple[Values, Values]:
         """True parameters, and data drawn at them."""

@@ -71,5 +71,5 @@ def error_bound(counts: Array, missing: int, size: int) -> float:
 
 def replicates_needed(tolerance: float, rate: float) -> int:
     """About how many make every run either pass or fail."""
-    reach = special.ndtri(CONFIDENCE) - special.ndtri(rate / len(GRID))
+    reach = float(special.ndtri(CONFIDENCE) - special.ndtri(rate / len(GRID)))
     return 100 * math.ceil((reach / (2 * tolerance)) ** 2 / 100)

@@ -89,6 +89,12 @@ class ModelSubject:
                 f"{', '.join(both)}. Take only rng to draw them all yourself"
             )
         values = {name: self._array(name, value) for name, value in made.items()}
+        for name in model.observed:
+            if name in made and (sources := model.feeds[name] & {*made} - {name}):
+                raise InputError(
+                    f"the model makes {name} from {min(sources)}, so the simulator must return "
+                    "only one of the two"
+                )
         missing = [] if self._takes else [name for name in model.free if name not in made]
         missing += [k for k in model.observed if k not in made and not model.feeds[k] & {*made}]
         if missing or not made.keys() - model.free:

@@ -126,6 +126,7 @@ def data_findings(unused: Mapping[str, tuple[int, int]], independent: bool) -> l
         # A model that simulates itself may well observe something that informs no parameter.
         fault = independent or all(count == tried for count, tried in unused.values())
         text = f"The likelihood ignores data: {_some(ignored)} have no effect on the posterior."
+        text += " If that is meant, simulate only what the model observes." * independent
         found.append((Verdict.FAIL if fault else Verdict.PASS, text))
     if not independent:
         text = "The model simulated its own data, so this tests the sampler on it"

@@ -13,7 +13,7 @@ def closed_forms(
     point: Point, design: Values, probability: float
 ) -> dict[tuple[str, str, str], float]:
     """By parameter, method and measure, for data from the prior's own likelihood."""
-    prior, found = point.prior, {}
+    prior, found = point.prior, dict[tuple[str, str, str], float]()
     try:
         risk = prior.risk(point.truth, point.n, **design)
     except UndefinedError:

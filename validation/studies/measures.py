@@ -16,6 +16,7 @@ _MEASURES = {
     "width": {"width": Moments.average},
     "difference": {"difference": Moments.average, "squared difference": Moments.mean_square},
 }
+_COMPARED = (MEAN, FREQUENTIST)
 _NONE = (float("nan"), float("nan"))
 
 
@@ -24,14 +25,15 @@ def rows(
 ) -> Iterator[Row]:
     truth = {label: float(value) for label, value in point.prior.by_label(point.truth).items()}
     for (source, label, method, recorded), moments in totals.items():
-        enough = moments.count > 1
+        enough, dominated = moments.count > 1, recorded != "coverage" and moments.dominated
         found = {
             name: measure(moments) if enough else _NONE
             for name, measure in _MEASURES.get(recorded, {}).items()
         }
         if recorded == "extra loss":
-            ours, usual = (totals[source, label, each, "loss"] for each in (MEAN, FREQUENTIST))
+            ours, usual = (totals[source, label, each, "loss"] for each in _COMPARED)
             found["mse ratio"] = _ratio(ours, usual, moments) if enough and usual.mean else _NONE
+            dominated = any(totals[source, label, each, "error"].dominated for each in _COMPARED)
         for name, (estimate, mcse) in found.items():
             yield Row(
                 prior=point.name,
@@ -47,7 +49,7 @@ def rows(
                 if enough and source == EXACT
                 else None,
                 replicates=moments.count,
-                dominated=recorded != "coverage" and moments.dominated,
+                dominated=dominated,
             )
 
 

@@ -153,7 +153,8 @@ class Study(Result):
 
     def _cautions(self) -> list[str]:
         said = []
-        if short := [row for row in self.rows if row.replicates < self.replicates]:
+        own = (row for row in self.rows if row.measure in ("bias", "width"))
+        if short := [row for row in own if row.replicates < self.replicates]:
             names = dict.fromkeys(f"{row.parameter} ({row.method})" for row in short)
             said.append(
                 f"Some replicates give no finite value for {', '.join(names)}. Those figures use "

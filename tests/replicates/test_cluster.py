@@ -1,0 +1,51 @@
+import os
+import signal
+
+import pytest
+from distributed import Client, LocalCluster
+
+from benchmarks.sbc_models import as_data, normal, simulate_normal
+from conjugate import BetaBinomial
+from validation import sbc, study
+from validation.replicates.runner import Runner
+
+
+@pytest.fixture(scope="module")
+def client():
+    options = {"n_workers": 2, "threads_per_worker": 2, "processes": True, "host": "127.0.0.1"}
+    quiet = {"dashboard_address": None, "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"}}
+    with (
+        LocalCluster(**options, **quiet) as cluster,
+        Client(cluster, set_as_default=False) as client,
+    ):
+        yield client
+
+
+def test_a_study_is_the_same_on_a_cluster_named_by_its_address(client):
+    arguments = (BetaBinomial(2.5, 7), {"theta": [0.2, 0.6]}, [3, 30])
+    there = study(*arguments, replicates=500, seed=1, cluster=client.scheduler.address)
+    assert there.to_dict() == study(*arguments, replicates=500, seed=1, workers=1).to_dict()
+
+
+def test_calibration_is_the_same_on_a_cluster(client):
+    options = {"simulator": simulate_normal, "quantities": {"cube": lambda theta: theta**3}}
+    here = sbc(normal(as_data), 30, seed=1, workers=1, **options)
+    there = sbc(normal(as_data), 30, seed=1, cluster=client, **options)
+    assert not there.raised
+    assert [q.ranks.tolist() for q in there.quantities] == [
+        q.ranks.tolist() for q in here.quantities
+    ]
+
+
+def test_a_lost_worker_costs_only_a_retry(client, tmp_path):
+    victim, parent = tmp_path / "victim", os.getpid()
+
+    def task(index):
+        if index == 11 and os.getpid() != parent and not victim.exists():
+            victim.write_text(str(os.getpid()))
+            os.kill(os.getpid(), signal.SIGKILL)
+        return [index**2, os.getpid()]
+
+    squares, processes = zip(*Runner(cluster=client).records(task, 40, {}), strict=True)
+    assert squares == tuple(index**2 for index in range(40))
+    assert processes[11] not in (parent, int(victim.read_text()))
