@@ -5,9 +5,11 @@ from typing import ClassVar
 import numpy as np
 
 from conjugate import checks
+from conjugate.appraisal import Predicted, Replication
 from conjugate.arrays import Array, Values, last_axis, repeated_sum
 from conjugate.beta_prior import BetaPrior, Outcomes
 from conjugate.distributions import BetaBinomialCounts
+from conjugate.distributions.sampling import BinomialCounts
 from conjugate.risk import Risk
 from conjugate.special import log_binomial
 
@@ -58,6 +60,13 @@ class BetaBinomial(BetaPrior):
         return Risk(
             "theta", theta, self.a / size, size / (size + total), theta * (1 - theta) / total
         )
+
+    def predicted(self, statistics: Outcomes) -> list[Predicted]:
+        return [Predicted("successes", statistics.successes, self._predictive(statistics.n))]
+
+    def replication(self, label: str, statistics: Outcomes, fine: bool) -> Replication:
+        n = statistics.n
+        return Replication(lambda theta: BinomialCounts(n, theta), lambda k: Outcomes(k, n - k))
 
 
 def _require_within(name: str, successes: Array, trials: Array) -> None:

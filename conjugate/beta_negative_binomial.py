@@ -5,8 +5,10 @@ from typing import ClassVar
 import numpy as np
 
 from conjugate import checks
+from conjugate.appraisal import Predicted, Replication
 from conjugate.arrays import Array, Values, last_axis, repeated_sum
 from conjugate.beta_prior import BetaPrior, Outcomes
+from conjugate.distributions import PoissonGammaCounts
 from conjugate.distributions.discrete import BetaNegativeBinomialCounts, draw_failures
 from conjugate.special import log_binomial
 
@@ -43,6 +45,16 @@ class BetaNegativeBinomial(BetaPrior):
     ) -> Outcomes:
         total, theta = repeated_sum(_awaited(successes), n), values["theta"]
         return Outcomes(total, draw_failures(total, theta, np.shape(theta), rng))
+
+    def predicted(self, statistics: Outcomes) -> list[Predicted]:
+        return [Predicted("failures", statistics.failures, self._predictive(statistics.successes))]
+
+    def replication(self, label: str, statistics: Outcomes, fine: bool) -> Replication:
+        return Replication(
+            lambda theta: PoissonGammaCounts(statistics.successes, theta / (1 - theta)),
+            lambda failures: Outcomes(statistics.successes, failures),
+            given="the study runs until the same number of successes",
+        )
 
 
 def _awaited(successes: Array) -> Array:

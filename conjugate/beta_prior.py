@@ -3,8 +3,10 @@
 from typing import NamedTuple, Self
 
 import numpy as np
+from scipy import special
 
-from conjugate import checks
+from conjugate import checks, elicitation
+from conjugate.appraisal import Worth
 from conjugate.arrays import Array, Shape, Values
 from conjugate.distributions import Beta
 from conjugate.family import Conditional, Family
@@ -31,6 +33,10 @@ class BetaPrior(Family):
     def __init__(self, a: Array, b: Array) -> None:
         self._set(a=checks.positive("a", a), b=checks.positive("b", b))
 
+    @classmethod
+    def from_interval(cls, lower: float, upper: float, probability: float = 0.95) -> Self:
+        return cls(*elicitation.beta(*elicitation.stated(lower, upper, probability, UNIT_INTERVAL)))
+
     def absorb(self, statistics: Outcomes, power: Array = 1.0) -> Self:
         successes, failures = statistics
         return self._unchecked(a=self.a + power * successes, b=self.b + power * failures)
@@ -55,3 +61,21 @@ class BetaPrior(Family):
 
     def estimate(self, statistics: Outcomes) -> dict[str, Array]:
         return {"theta": statistics.successes / statistics.n}
+
+    def adjusted(self, label: str, shift: Array = 0.0, strength: Array = 1.0) -> Self:
+        odds, size = np.log(self.a / self.b) + shift, strength * (self.a + self.b)
+        return self._unchecked(a=size * special.expit(odds), b=size * special.expit(-odds))
+
+    def tempered(self, power: float) -> Self:
+        return self._unchecked(a=power * (self.a - 1) + 1, b=power * (self.b - 1) + 1)
+
+    def vague(self, statistics: Outcomes | None = None) -> Self:
+        """The uniform, as in RBesT: a beta with a + b = 1 piles up at 0 and 1."""
+        return type(self)(1, 1)
+
+    def worth(self, label: str, statistics: Outcomes | None = None) -> Worth:
+        elir = self.b * (self.a > 1) + self.a * (self.b > 1)
+        return Worth(self.a + self.b, np.where((self.a < 1) | (self.b < 1), -np.inf, elir))
+
+    def unit_variance(self, label: str, values: Values, statistics: Outcomes) -> Array:
+        return values["theta"] * (1 - values["theta"])

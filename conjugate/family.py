@@ -8,6 +8,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 import numpy as np
 
 from conjugate import checks
+from conjugate.appraisal import Predicted, Replication, Worth
 from conjugate.arrays import Array, Seed, Shape, Values, draw_shape, stack_last
 from conjugate.distributions import Distribution, subtract
 from conjugate.errors import InputError, UndefinedError
@@ -121,7 +122,58 @@ class Family(ABC):
         """The rows of a table as the first argument of ``update``."""
         return rows
 
+    # What a family declares to have its priors checked. Without one, that question goes unanswered.
+
+    def adjusted(self, label: str, shift: Array = 0.0, strength: Array = 1.0) -> Self:
+        """With one centre shifted on its unconstrained scale, and its worth multiplied."""
+        raise self._undeclared("way to move or weaken it")
+
+    def tempered(self, power: float) -> Self:
+        """With its density raised to ``power``. It may be fit only to ``absorb`` data."""
+        raise self._undeclared("closed form for its powers")
+
+    def worth(self, label: str, statistics: Statistics = None) -> Worth:
+        raise self._undeclared("effective sample size")
+
+    def unit_variance(self, label: str, values: Values, statistics: Statistics) -> Array:
+        """One over the Fisher information in one ``unit`` of data."""
+        raise self._undeclared("Fisher information")
+
+    def predicted(self, statistics: Statistics) -> list[Predicted]:
+        raise self._undeclared("predictive distribution for its sufficient statistics")
+
+    def replication(self, label: str, statistics: Statistics, fine: bool) -> Replication:
+        """Studies like the one observed. ``fine`` asks for nodes that can resolve a decision."""
+        raise self._undeclared("sampling distribution")
+
+    def _undeclared(self, what: str) -> UndefinedError:
+        return UndefinedError(f"{type(self).__name__} declares no {what}")
+
     # What follows
+
+    @property
+    def parts(self) -> list[tuple[Array, "Family"]]:
+        """The log weight and the prior of each component. Only a mixture has several."""
+        return [(0.0, self)]
+
+    def centred_at(self, label: str, value: Array) -> Self:
+        free = self.locate(label)[0].support.unconstrain
+        return self.adjusted(label, free(value) - free(self.by_label(self.centre())[label]))
+
+    def vague(self, statistics: Statistics = None) -> "Family":
+        """The prior with the same centre that is worth one ``unit`` for each parameter."""
+        self.require_proper("centre to keep")
+        prior = self
+        for label in self.labels:
+            prior = prior.adjusted(label, strength=1 / prior.worth(label, statistics).size)
+        return prior
+
+    def robust(self, weight: Array = 0.2, vague: "Family | None" = None) -> "Family":
+        """The mixture that gives ``weight`` to a vague component (Schmidli et al. 2014)."""
+        weight = checks.real("weight", weight)
+        checks.require((weight > 0) & (weight < 1), "weight", weight, "must lie between 0 and 1")
+        mixture: Callable[..., Family] = FAMILIES["Mixture"]
+        return mixture(stack_last([1 - weight, weight]), [self, vague or self.vague()])
 
     @property
     def data_arguments(self) -> list[str]:
@@ -149,6 +201,10 @@ class Family(ABC):
     def marginal(self, label: str) -> Distribution:
         """The distribution of one entry, such as ``"theta"``, ``"beta[2]"`` or ``"cov[0,1]"``."""
         self.require_proper("marginal distributions")
+        parameter, index = self.locate(label)
+        return self._marginal(parameter.name, index)
+
+    def locate(self, label: str) -> tuple[Parameter, Shape]:
         name, _, position = label.replace(" ", "").removesuffix("]").partition("[")
         parts = position.split(",") if position else []
         for parameter in self.parameters:
@@ -157,7 +213,7 @@ class Family(ABC):
                 for part, length in zip(parts, parameter.shape, strict=True)
             )
             if parameter.name == name and fits:
-                return self._marginal(name, tuple(map(int, parts)))
+                return parameter, tuple(map(int, parts))
         raise InputError(f"there is no parameter {label!r}; choose from {', '.join(self.labels)}")
 
     def predictive(self, *args: Any, **design: Any) -> Distribution:
@@ -249,6 +305,9 @@ class Family(ABC):
         new = cls.__new__(cls)
         vars(new).update(fields)
         return new
+
+    def _with(self, **fields: Any) -> Self:
+        return self._unchecked(**vars(self) | fields)
 
     def __setattr__(self, name: str, value: object) -> None:
         raise AttributeError(f"{type(self).__name__} is frozen; build a new one to change {name}")

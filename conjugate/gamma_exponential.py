@@ -6,8 +6,10 @@ import numpy as np
 from scipy import special
 
 from conjugate import checks
+from conjugate.appraisal import Predicted, Replication, Worth
 from conjugate.arrays import Array, Values, last_axis
-from conjugate.distributions import BetaPrime, Gamma
+from conjugate.distributions import BetaPrime, Gamma, PoissonGammaCounts
+from conjugate.errors import UndefinedError
 from conjugate.gamma_prior import Events, GammaPrior
 
 
@@ -52,3 +54,28 @@ class GammaExponential(GammaPrior):
             return Events(n, n, Gamma(n, values["theta"]).sample(rng=rng))
         # A sum of censored times has no distribution to draw from directly.
         return self.statistics(self.simulate(values, n, rng, follow_up))
+
+    def worth(self, label: str, statistics: Events | None = None) -> Worth:
+        """In uncensored observations."""
+        return Worth(self.shape, self.shape - 1)
+
+    def unit_variance(self, label: str, values: Values, statistics: Events) -> Array:
+        return values["theta"] ** 2
+
+    def predicted(self, statistics: Events) -> list[Predicted]:
+        n, events, time = statistics
+        if np.all(events == n):
+            return [Predicted("total time", time, BetaPrime(events, self.shape, self.rate))]
+        caveat = "the censoring rule is unknown, so the total time at risk is taken as fixed"
+        return [
+            Predicted("events", events, PoissonGammaCounts(self.shape, self.rate / time), caveat)
+        ]
+
+    def replication(self, label: str, statistics: Events, fine: bool) -> Replication:
+        if not statistics.events:
+            raise UndefinedError("every time is censored, and the censoring rule is unknown")
+        return Replication(
+            lambda theta: Gamma(statistics.events, theta),
+            lambda time: statistics._replace(exposure=time),
+            given="the study runs until the same number of events",
+        )

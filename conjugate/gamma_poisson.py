@@ -5,8 +5,10 @@ from typing import ClassVar
 import numpy as np
 
 from conjugate import checks
+from conjugate.appraisal import Predicted, Replication, Worth
 from conjugate.arrays import Array, Values, last_axis, repeated_sum
 from conjugate.distributions import PoissonGammaCounts
+from conjugate.distributions.sampling import PoissonCounts
 from conjugate.gamma_prior import Events, GammaPrior
 from conjugate.risk import Risk
 from conjugate.special import log_poisson
@@ -61,4 +63,19 @@ class GammaPoisson(GammaPrior):
         total, theta = repeated_sum(exposure, n), truth["theta"]
         return Risk(
             "theta", theta, self.shape / self.rate, self.rate / (self.rate + total), theta / total
+        )
+
+    def worth(self, label: str, statistics: Events | None = None) -> Worth:
+        return Worth(self.rate, np.where(self.shape < 1, -np.inf, self.rate * (self.shape > 1)))
+
+    def unit_variance(self, label: str, values: Values, statistics: Events) -> Array:
+        return values["theta"]
+
+    def predicted(self, statistics: Events) -> list[Predicted]:
+        return [Predicted("total count", statistics.events, self._predictive(statistics.exposure))]
+
+    def replication(self, label: str, statistics: Events, fine: bool) -> Replication:
+        return Replication(
+            lambda theta: PoissonCounts(theta * statistics.exposure),
+            lambda events: statistics._replace(events=events),
         )

@@ -4,7 +4,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from conjugate import checks
+from conjugate import checks, elicitation
 from conjugate.arrays import Array, Shape, Values
 from conjugate.distributions import Gamma
 from conjugate.family import Conditional, Family
@@ -26,6 +26,10 @@ class GammaPrior(Family):
 
     def __init__(self, shape: Array, rate: Array) -> None:
         self._set(shape=checks.positive("shape", shape), rate=checks.positive("rate", rate))
+
+    @classmethod
+    def from_interval(cls, lower: float, upper: float, probability: float = 0.95) -> Self:
+        return cls(*elicitation.gamma(*elicitation.stated(lower, upper, probability, POSITIVE)))
 
     def absorb(self, statistics: Events, power: Array = 1.0) -> Self:
         return self._unchecked(
@@ -52,3 +56,11 @@ class GammaPrior(Family):
 
     def estimate(self, statistics: Events) -> dict[str, Array]:
         return {"theta": statistics.events / statistics.exposure}
+
+    def adjusted(self, label: str, shift: Array = 0.0, strength: Array = 1.0) -> Self:
+        return self._unchecked(
+            shape=strength * self.shape * np.exp(shift), rate=strength * self.rate
+        )
+
+    def tempered(self, power: float) -> Self:
+        return self._unchecked(shape=power * (self.shape - 1) + 1, rate=power * self.rate)

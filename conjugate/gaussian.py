@@ -5,8 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from conjugate import checks
+from conjugate.appraisal import Predicted
 from conjugate.arrays import Array, Shape, last_axis
-from conjugate.distributions import InverseGamma, Normal
+from conjugate.distributions import BetaPrime, Gamma, InverseGamma, Normal
+from conjugate.errors import UndefinedError
 from conjugate.family import Conditional
 from conjugate.parameters import label
 from conjugate.special import LOG_2PI
@@ -55,6 +57,35 @@ def vector_moments(y: Array) -> Moments:
 def variance_distribution(nu: Array, s2: Array) -> InverseGamma:
     """Hoff's σ² ~ IG(ν/2, ν s²/2)."""
     return InverseGamma(nu / 2, nu * s2 / 2)
+
+
+def tempered_variance(nu: Array, s2: Array, means: int, power: float) -> tuple[Array, Array]:
+    """ν and s² once a joint prior of σ² and that many means is raised to ``power``."""
+    new = power * (nu + 2 + means) - 2 - means
+    # Updates use ν s², which must survive a ν of exactly 0.
+    new = np.where(new == 0, 1e-100, new)[()]
+    return new, power * nu * s2 / new
+
+
+def predicted_variance(df: Array, squares: Array, nu: Array, s2: Array) -> list[Predicted]:
+    """Under the prior, a variance estimated on ``df`` degrees of freedom is s² F(df, ν)."""
+    if np.any(df < 1):
+        return []
+    return [Predicted("variance", squares / df, BetaPrime(df / 2, nu / 2, nu * s2 / df))]
+
+
+def squares_distribution(df: Array, sigma2: Array) -> Gamma:
+    return Gamma(df / 2, 0.5 / sigma2)
+
+
+def require_replicable(label: str, sigma2: Array) -> None:
+    """Repeats of a study of a mean hold σ² at its estimate."""
+    if label == "sigma2":
+        raise UndefinedError(
+            "for sigma2 this depends on the true mean too, so it needs a simulation study"
+        )
+    if not sigma2 > 0:
+        raise UndefinedError("this depends on sigma2, of which these data give no estimate")
 
 
 def log_normal_kernel(n: Array, squares: Array, variance: Array) -> Array:

@@ -6,7 +6,7 @@ import numpy as np
 
 from conjugate import gaussian
 from conjugate.arrays import Array
-from conjugate.errors import InputError
+from conjugate.errors import InputError, UndefinedError
 
 # Rounding costs about log10 of the condition number, so this leaves at least eight digits.
 _WORST_CONDITION = 1e8
@@ -38,6 +38,17 @@ def stack(first: tuple[Array, Array], second: tuple[Array, Array]) -> Fit:
     """Reduce two triangular systems, each a root and a target, to one."""
     roots, targets = (np.broadcast_arrays(*pair) for pair in zip(first, second, strict=True))
     return reduce(np.concatenate(roots, axis=-2), np.concatenate(targets, axis=-1))
+
+
+def has_full_rank(root: Array) -> Array:
+    return (gaussian.diagonal(root) > 1e-10 * np.linalg.norm(root, axis=-2)).all(-1)
+
+
+def identified(fit: Fit) -> Array:
+    """The root, for uses that need the data alone to determine every coefficient."""
+    if not has_full_rank(fit.root).all():
+        raise UndefinedError("the data alone do not determine every coefficient")
+    return fit.root
 
 
 def require_well_conditioned(root: Array) -> None:

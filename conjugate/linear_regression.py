@@ -1,13 +1,14 @@
 """Regression: σ² ~ IG(ν/2, ν s²/2), β | σ² ~ N(mean, σ² precision⁻¹), y ~ N(Xβ, σ²)."""
 
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from conjugate import checks, gaussian, least_squares
+from conjugate.appraisal import Predicted, Replication, Worth
 from conjugate.arrays import Array, Shape, Values, last_axis
 from conjugate.distributions import Distribution, Normal, StudentT
-from conjugate.errors import InputError
+from conjugate.errors import InputError, UndefinedError
 from conjugate.family import Conditional, Family
 from conjugate.gaussian import times, variance_distribution
 from conjugate.least_squares import Fit
@@ -194,11 +195,86 @@ class LinearRegression(Family):
         )
 
     def estimate(self, statistics: Fit) -> dict[str, Array]:
-        pivots, norms = gaussian.diagonal(statistics.root), np.linalg.norm(statistics.root, axis=-2)
-        identified = (pivots > 1e-10 * norms).all(-1)
+        identified = least_squares.has_full_rank(statistics.root)
         root = np.where(last_axis(identified, 2), statistics.root, np.nan)
         df = np.where(identified & (statistics.n > self._size), statistics.n - self._size, np.nan)
         return {
             "beta": gaussian.solve_upper(root, statistics.target),
             "sigma2": statistics.squares / df,
         }
+
+    def adjusted(self, label: str, shift: Array = 0.0, strength: Array = 1.0) -> Self:
+        """The other coefficients' priors, and all correlations, stay as they are."""
+        if label == "sigma2":
+            return self._with(nu=strength * self.nu, s2=self.s2 * np.exp(shift))
+        axis = self._axis(label)
+        root = self.root * last_axis(strength, 2) ** (axis / 2)
+        return self._from_root(self.mean + last_axis(shift) * axis, root, self.nu, self.s2)
+
+    def tempered(self, power: float) -> Self:
+        nu, s2 = gaussian.tempered_variance(self.nu, self.s2, self._size, power)
+        return self._from_root(self.mean, self.root * np.sqrt(power), nu, s2, self.proper)
+
+    def _axis(self, label: str) -> Array:
+        return np.eye(self._size)[self.locate(label)[1]]
+
+    def _spread(self, label: str, statistics: Fit | None) -> Array:
+        """How a coefficient's estimate depends on the independent entries of ``target``."""
+        if statistics is None:
+            raise UndefinedError(
+                "what one observation is worth depends on X; pass a vague prior of your own"
+            )
+        return gaussian.solve_lower(least_squares.identified(statistics).mT, self._axis(label))
+
+    def worth(self, label: str, statistics: Fit | None = None) -> Worth:
+        """For a coefficient, given the variance, in rows like those observed."""
+        if label == "sigma2":
+            return Worth(self.nu, self.nu - 2)
+        own = (gaussian.solve_lower(self.root.mT, self._axis(label)) ** 2).sum(-1)
+        size = self.unit_variance(label, {"sigma2": 1.0}, statistics) / own
+        return Worth(size, size)
+
+    def unit_variance(self, label: str, values: Values, statistics: Any) -> Array:
+        if label == "sigma2":
+            return 2 * values["sigma2"] ** 2
+        return (self._spread(label, statistics) ** 2).sum(-1) * statistics.n * values["sigma2"]
+
+    def predicted(self, statistics: Fit) -> list[Predicted]:
+        """The residual variance, then each estimate given those before it."""
+        roots, size = (self.root, least_squares.identified(statistics)), self._size
+        inverses = [(gaussian.solve_upper(root, np.eye(size)), np.zeros(size)) for root in roots]
+        factor = least_squares.stack(*inverses).root.mT
+        estimate = gaussian.solve_upper(statistics.root, statistics.target)
+        white = gaussian.solve_lower(factor, estimate - self.mean)
+        df, squares = statistics.n - size, self.nu * self.s2 + statistics.squares
+        steps = gaussian.predicted_variance(df, statistics.squares, self.nu, self.s2)
+        for i, name in enumerate(self.labels[:-1]):
+            value, own, nu = estimate[..., i], factor[i, i], self.nu + df + i
+            spread = own * np.sqrt((squares + (white[..., :i] ** 2).sum(-1)) / nu)
+            given = StudentT(value - own * white[..., i], spread, nu)
+            steps.append(Predicted(f"estimate of {name}", value, given))
+        return steps
+
+    def replication(self, label: str, statistics: Fit, fine: bool) -> Replication:
+        """Exact along the coefficient's own estimate, with seeded draws in other directions."""
+        estimates = self.estimate(statistics)
+        gaussian.require_replicable(label, sigma2 := estimates["sigma2"])
+        spread, observed = self._spread(label, statistics), self.by_label(estimates)[label]
+        along, count = spread / (spread @ spread), self._size + (500 if fine else 0)
+        rng = np.random.default_rng(0)
+        # Mirrored, orthogonal draws have the exact mean and covariance, so an MSE has no error.
+        noise = np.linalg.qr(rng.standard_normal((count, self._size))).Q * np.sqrt(count * sigma2)
+        noise -= np.outer(noise @ spread, along)
+        target = statistics.target + np.r_[noise, -noise]
+        residual = gaussian.squares_distribution(statistics.n - self._size, sigma2)
+        squares = residual.ppf(rng.permutation(np.arange(0.5, 2 * count)) / (2 * count))
+        return Replication(
+            lambda beta: Normal(beta, np.sqrt(sigma2 * (spread @ spread))),
+            lambda t: Fit(
+                statistics.n, statistics.root, target + last_axis(t - observed) * along, squares
+            ),
+            np.full(2 * count, 0.5 / count),
+            simulated=True,
+            given=f"sigma2 is {sigma2:.4g}, its estimate, and the other coefficients are those "
+            f"that fit best given {label}",
+        )

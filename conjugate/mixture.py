@@ -1,11 +1,12 @@
 """A mixture of priors of one family, which is conjugate again."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from conjugate import checks
+from conjugate.appraisal import Predicted, Replication
 from conjugate.arrays import Array, Shape, Values, last_axis, stack_last
 from conjugate.distributions import Mixed
 from conjugate.distributions.mixed import choose_components
@@ -64,9 +65,15 @@ class Mixture(Family):
         return log_sum_exp(self.log_weights + np.where(self.log_weights > -np.inf, each, 0.0))
 
     def conditionals(self, values: Values) -> list[Conditional]:
+        return self._chained([c.conditionals(values) for c in self.components])
+
+    def predicted(self, statistics: Statistics) -> list[Predicted]:
+        return self._chained([c.predicted(statistics) for c in self.components])
+
+    def _chained[Step: (Conditional, Predicted)](self, chains: list[list[Step]]) -> list[Step]:
         """Each coordinate reweighs the components for the next."""
-        log_weights, parts = self.log_weights, list[Conditional]()
-        for step in zip(*(c.conditionals(values) for c in self.components), strict=True):
+        log_weights, parts = self.log_weights, list[Step]()
+        for step in zip(*chains, strict=True):
             if parts:
                 previous = parts[-1]
                 assert isinstance(previous.distribution, Mixed)
@@ -74,6 +81,28 @@ class Mixture(Family):
             mixed = Mixed(log_weights, tuple(part.distribution for part in step))
             parts.append(step[0]._replace(distribution=mixed))
         return parts
+
+    @property
+    def parts(self) -> list[tuple[Array, Family]]:
+        return list(zip(np.moveaxis(self.log_weights, -1, 0), self.components, strict=True))
+
+    def _with_each(self, change: Callable[[Family], Family]) -> Self:
+        changed = tuple(map(change, self.components))
+        return self._unchecked(**_fields(self.weights, self.log_weights, changed))
+
+    def adjusted(self, label: str, shift: Array = 0.0, strength: Array = 1.0) -> Self:
+        return self._with_each(lambda c: c.adjusted(label, shift, strength))
+
+    def centred_at(self, label: str, value: Array) -> Self:
+        return self._with_each(lambda c: c.centred_at(label, value))
+
+    def vague(self, statistics: Statistics = None) -> Family:
+        """Centred on the weighted mean of the components' centres."""
+        prior = self.components[0]
+        for label in self.labels:
+            centres = stack_last([c.by_label(c.centre())[label] for c in self.components])
+            prior = prior.centred_at(label, np.vecdot(self.weights, centres))
+        return prior.vague(statistics)
 
     def centre(self) -> dict[str, Array]:
         chosen = np.broadcast_to(self.log_weights.argmax(-1), self.batch_shape)
@@ -141,6 +170,12 @@ class Mixture(Family):
 
     def simulate_statistics(self, *args: Any, **design: Any) -> Statistics:
         return self.components[0].simulate_statistics(*args, **design)
+
+    def unit_variance(self, label: str, values: Values, statistics: Statistics) -> Array:
+        return self.components[0].unit_variance(label, values, statistics)
+
+    def replication(self, label: str, statistics: Statistics, fine: bool) -> Replication:
+        return self.components[0].replication(label, statistics, fine)
 
     def estimate(self, statistics: Statistics) -> dict[str, Array]:
         return self.components[0].estimate(statistics)

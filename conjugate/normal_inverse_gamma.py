@@ -4,7 +4,8 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from conjugate import checks, gaussian
+from conjugate import checks, elicitation, gaussian
+from conjugate.appraisal import Predicted, Replication, Worth
 from conjugate.arrays import Array, Shape, Values, last_axis
 from conjugate.distributions import Distribution, Normal, StudentT
 from conjugate.errors import InputError
@@ -36,6 +37,15 @@ class NormalInverseGamma(Family):
         """The improper prior p(θ, σ²) ∝ 1/σ²."""
         zero = np.float64(0)
         return cls._unchecked(mean=zero, kappa=zero, nu=zero - 1, s2=zero, proper=False)
+
+    @classmethod
+    def from_interval(
+        cls, lower: float, upper: float, probability: float = 0.95, *, nu: Array, s2: Array
+    ) -> Self:
+        """From an interval for θ, given the prior of the variance."""
+        ends, nu = elicitation.stated(lower, upper, probability, REAL), checks.positive("nu", nu)
+        mean, scale = elicitation.location_scale(*ends, StudentT(0.0, 1.0, nu))
+        return cls(mean, checks.positive("s2", s2) / scale**2, nu, s2)
 
     def __repr__(self) -> str:
         return super().__repr__() if self.proper else "NormalInverseGamma.reference()"
@@ -131,4 +141,42 @@ class NormalInverseGamma(Family):
         n = checks.positive("n", n)
         return Risk(
             "theta", truth["theta"], self.mean, self.mean_weights(n)[0], truth["sigma2"] / n
+        )
+
+    def adjusted(self, label: str, shift: Array = 0.0, strength: Array = 1.0) -> Self:
+        if label == "sigma2":
+            return self._with(nu=strength * self.nu, s2=self.s2 * np.exp(shift))
+        return self._with(mean=self.mean + shift, kappa=strength * self.kappa)
+
+    def tempered(self, power: float) -> Self:
+        nu, s2 = gaussian.tempered_variance(self.nu, self.s2, 1, power)
+        return self._with(kappa=power * self.kappa, nu=nu, s2=s2)
+
+    def worth(self, label: str, statistics: Moments | None = None) -> Worth:
+        """For θ, given the variance."""
+        return Worth(self.nu, self.nu - 2) if label == "sigma2" else Worth(self.kappa, self.kappa)
+
+    def unit_variance(self, label: str, values: Values, statistics: Moments) -> Array:
+        return 2 * values["sigma2"] ** 2 if label == "sigma2" else values["sigma2"]
+
+    def predicted(self, statistics: Moments) -> list[Predicted]:
+        n, mean, squares = statistics
+        df = self.nu + n - 1
+        scale = np.sqrt((self.nu * self.s2 + squares) / df * (1 / self.kappa + 1 / n))
+        return [
+            *gaussian.predicted_variance(n - 1, squares, self.nu, self.s2),
+            Predicted("mean", mean, StudentT(self.mean, scale, df)),
+        ]
+
+    def replication(self, label: str, statistics: Moments, fine: bool) -> Replication:
+        n, sigma2 = statistics.n, self.estimate(statistics)["sigma2"]
+        gaussian.require_replicable(label, sigma2)
+        squares, weights = gaussian.squares_distribution(n - 1, sigma2).nodes(
+            0.125 if fine else 0.5
+        )
+        return Replication(
+            lambda theta: Normal(theta, np.sqrt(sigma2 / n)),
+            lambda mean: Moments(n, mean, squares),
+            weights,
+            given=f"sigma2 is {sigma2:.4g}, its estimate",
         )

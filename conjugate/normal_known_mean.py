@@ -4,7 +4,8 @@ from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from conjugate import checks, gaussian
+from conjugate import checks, elicitation, gaussian
+from conjugate.appraisal import Predicted, Replication, Worth
 from conjugate.arrays import Array, Shape, Values, last_axis
 from conjugate.distributions import InverseGamma, Normal, StudentT
 from conjugate.errors import UndefinedError
@@ -34,6 +35,15 @@ class NormalKnownMean(Family):
             s2=checks.positive("s2", s2),
             data_mean=checks.real("data_mean", data_mean, copy=True),
         )
+
+    @classmethod
+    def from_interval(
+        cls, lower: float, upper: float, probability: float = 0.95, *, data_mean: Array
+    ) -> Self:
+        """From an interval for the variance."""
+        low, high, tail = elicitation.stated(lower, upper, probability, POSITIVE)
+        shape, rate = elicitation.gamma(1 / high, 1 / low, tail)
+        return cls(2 * shape, rate / shape, data_mean)
 
     def observe(self, y: Array) -> dict[str, Array]:
         return {"y": gaussian.observations(y)}
@@ -87,4 +97,26 @@ class NormalKnownMean(Family):
             raise UndefinedError("with nu ≤ 2 the prior has no mean to shrink towards")
         return Risk(
             "sigma2", sigma2, self.nu * self.s2 / excess, excess / (excess + n), 2 * sigma2**2 / n
+        )
+
+    def adjusted(self, label: str, shift: Array = 0.0, strength: Array = 1.0) -> Self:
+        return self._with(nu=strength * self.nu, s2=self.s2 * np.exp(shift))
+
+    def tempered(self, power: float) -> Self:
+        nu, s2 = gaussian.tempered_variance(self.nu, self.s2, 0, power)
+        return self._with(nu=nu, s2=s2)
+
+    def worth(self, label: str, statistics: Squares | None = None) -> Worth:
+        return Worth(self.nu, self.nu - 2)
+
+    def unit_variance(self, label: str, values: Values, statistics: Squares) -> Array:
+        return 2 * values["sigma2"] ** 2
+
+    def predicted(self, statistics: Squares) -> list[Predicted]:
+        return gaussian.predicted_variance(*statistics, self.nu, self.s2)
+
+    def replication(self, label: str, statistics: Squares, fine: bool) -> Replication:
+        return Replication(
+            lambda sigma2: gaussian.squares_distribution(statistics.n, sigma2),
+            lambda squares: Squares(statistics.n, squares),
         )

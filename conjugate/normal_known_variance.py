@@ -4,7 +4,8 @@ from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from conjugate import checks, gaussian
+from conjugate import checks, elicitation, gaussian
+from conjugate.appraisal import Predicted, Replication, Worth
 from conjugate.arrays import Array, Shape, Values, last_axis, repeated_sum
 from conjugate.distributions import Normal
 from conjugate.errors import InputError
@@ -43,6 +44,20 @@ class NormalKnownVariance(Family):
             var=checks.variance(sd=sd, var=var, precision=precision),
             data_var=checks.variance(data_sd=data_sd, data_var=data_var),
         )
+
+    @classmethod
+    def from_interval(
+        cls,
+        lower: float,
+        upper: float,
+        probability: float = 0.95,
+        *,
+        data_sd: Array = None,
+        data_var: Array = None,
+    ) -> Self:
+        ends = elicitation.stated(lower, upper, probability, REAL)
+        mean, sd = elicitation.location_scale(*ends, Normal(0.0, 1.0))
+        return cls(mean, sd=sd, data_sd=data_sd, data_var=data_var)
 
     @property
     def sd(self) -> Array:
@@ -146,4 +161,27 @@ class NormalKnownVariance(Family):
         precision = self._data_precision(checks.positive("n", n), data_sd)
         return Risk(
             "theta", truth["theta"], self.mean, 1 / (1 + precision * self.var), 1 / precision
+        )
+
+    def adjusted(self, label: str, shift: Array = 0.0, strength: Array = 1.0) -> Self:
+        return self._with(mean=self.mean + shift, var=self.var / strength)
+
+    def tempered(self, power: float) -> Self:
+        return self._with(var=self.var / power)
+
+    def worth(self, label: str, statistics: WeightedMean | None = None) -> Worth:
+        size = self.unit_variance(label, {}, statistics) / self.var
+        return Worth(size, size)
+
+    def unit_variance(self, label: str, values: Values, statistics: WeightedMean | None) -> Array:
+        """Of an observation of average precision, where each has its own."""
+        return self.data_var if statistics is None else statistics.n / statistics.precision
+
+    def predicted(self, statistics: WeightedMean) -> list[Predicted]:
+        return [Predicted("mean", statistics.mean, self._predictive(statistics.precision**-0.5))]
+
+    def replication(self, label: str, statistics: WeightedMean, fine: bool) -> Replication:
+        return Replication(
+            lambda theta: Normal(theta, statistics.precision**-0.5),
+            lambda mean: statistics._replace(mean=mean),
         )

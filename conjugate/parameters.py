@@ -20,6 +20,15 @@ class Support:
         """True for the entries that lie in the set or on its edge."""
         return np.isfinite(value)
 
+    def inside(self, value: Array) -> Array:
+        """True for numbers that lie in the set and not on its edge."""
+        with np.errstate(all="ignore"):
+            return np.isfinite(self.unconstrain(value))
+
+    def constrain(self, free: Array) -> Array:
+        """The inverse of ``unconstrain``, for sets of single numbers."""
+        return free
+
     def interior(self, value: Array) -> Array:
         """Move values that rounded onto the edge just inside it."""
         return value
@@ -42,6 +51,9 @@ class _Positive(Support):
     def interior(self, value: Array) -> Array:
         return np.maximum(value, 1e-300)
 
+    def constrain(self, free: Array) -> Array:
+        return np.exp(free)
+
     def unconstrain(self, value: Array) -> Array:
         return np.log(value)
 
@@ -57,6 +69,9 @@ class _UnitInterval(Support):
 
     def interior(self, value: Array) -> Array:
         return np.clip(value, 1e-300, np.nextafter(1, 0))
+
+    def constrain(self, free: Array) -> Array:
+        return special.expit(free)
 
     def unconstrain(self, value: Array) -> Array:
         return special.logit(value)

@@ -5,6 +5,7 @@ highest-density interval does here.
 """
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -44,6 +45,39 @@ def find_root(
                 newton = np.where(useful, newton, np.where(done, x, middle))[()]
             x = newton
     return x
+
+
+class Crossings(NamedTuple):
+    at: Array
+    rising: Array
+    #: Which of several functions each root belongs to.
+    column: Array
+
+
+def crossings(function: Callable[[Array], Array], grid: Array) -> Crossings:
+    """Every root that a sorted grid brackets, in order. Cells with a nan are passed over.
+
+    On a grid shaped ``(points, 1)``, ``function`` may be several functions along a last axis.
+    """
+    with np.errstate(all="ignore"):
+        values = function(grid)
+    table, points = values.reshape(len(grid), -1), grid.ravel()
+    changes = ((table[:-1] >= 0) != (table[1:] >= 0)) & ~np.isnan(table[:-1] + table[1:])
+    cells = np.argsort(~changes, axis=0, kind="stable")[: changes.sum(0).max(initial=0)]
+    real = np.take_along_axis(changes, cells, 0)
+    sign = np.where(np.take_along_axis(table, cells, 0) < 0, 1.0, -1.0)
+    low, high = points[cells], points[cells + 1]
+
+    def rising(x: Array) -> tuple[Array, Array]:
+        step = 1e-6 * (high - low) * np.where(x < (low + high) / 2, 1, -1)
+        both = np.concatenate([x, x + step]).reshape((-1, *values.shape[1:]))
+        here, near = sign * function(both).reshape((2, *x.shape))
+        return np.where(real, here, 0.0), np.where(real, (near - here) / step, 1.0)
+
+    roots = (
+        find_root(rising, low, high, (low + high) / 2, 1e-8 * (high - low)) if cells.size else low
+    )
+    return Crossings(roots[real], sign[real] > 0, np.nonzero(real)[1])
 
 
 def _middle_float(low: Array, high: Array) -> Array:

@@ -90,6 +90,12 @@ class Distribution(ABC):
         z = np.linspace(-7.5, 7.5, 41)
         return self.at_score(z.reshape((-1,) + (1,) * len(self.shape)))
 
+    def nodes(self, step: float) -> tuple[Array, Array]:
+        """Points and weights, on a new first axis, for the mean of a smooth function."""
+        z = np.arange(-8, 8 + step / 2, step).reshape((-1,) + (1,) * len(self.shape))
+        weights = np.exp(-(z**2) / 2)
+        return self.at_score(z), weights / weights.sum()
+
     def interval(self, probability: float = 0.95) -> tuple[Array, Array]:
         """The equal-tailed interval."""
         tail = (1 - checks.probability("probability", probability)) / 2

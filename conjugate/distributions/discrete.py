@@ -9,7 +9,7 @@ from scipy import special
 
 from conjugate.arrays import Array, Shape
 from conjugate.distributions.base import Distribution
-from conjugate.distributions.quadrature import expect_shifted
+from conjugate.distributions.quadrature import expect_shifted, panels
 from conjugate.distributions.skewed import Beta, log_beta_mass
 from conjugate.roots import first_integer
 from conjugate.special import log_binomial
@@ -17,6 +17,7 @@ from conjugate.special import log_binomial
 # Beyond this many terms, quadrature is quicker than a sum.
 _LONGEST_SUM = 3000
 _TERMS_AT_ONCE = 2_000_000
+_COUNTED_NODES = 600
 
 
 class Counts(Distribution):
@@ -59,6 +60,21 @@ class Counts(Distribution):
 
     def isf(self, q: Array) -> Array:
         return count_quantile(self, q, upper=True)
+
+    def nodes(self, step: float) -> tuple[Array, Array]:
+        """The first counts one by one. Past them the mass is smooth, and its sum an integral."""
+        low, high = self.ppf(1e-15), self.isf(1e-15)
+        length, axes = int(np.max(high - low)) + 1, (1,) * np.ndim(low)
+        counts = low + np.arange(min(length, _COUNTED_NODES)).reshape((-1, *axes))
+        points, weights = np.minimum(counts, high), self.pdf(counts)
+        if length <= _COUNTED_NODES:
+            return points, weights
+        # The last two counts carry the Euler–Maclaurin correction for the join.
+        weights[-2:] *= np.reshape([23 / 24, 1 / 24], (-1, *axes))
+        start = _COUNTED_NODES - 1.5
+        rest, widths = panels(low + np.geomspace(start, np.maximum(high - low, start), 33), 8)
+        rest = np.minimum(rest, high)
+        return np.r_[points, rest], np.r_[weights, widths * np.exp(self._log_mass(rest))]
 
 
 def count_quantile(distribution: Distribution, q: Array, *, upper: bool) -> Array:

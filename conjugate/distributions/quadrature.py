@@ -1,6 +1,7 @@
 """Expectations over one distribution of a function that changes on the scale of another."""
 
 from collections.abc import Callable
+from functools import cache
 
 import numpy as np
 from scipy import special
@@ -12,7 +13,24 @@ from conjugate.special import LOG_2PI
 # Normal scores out to probabilities of 1e-100, finer in the bulk.
 _HALF = np.concatenate([np.arange(0.75, 8, 0.75), np.arange(8.5, 22, 1.5)])
 _SCORES = np.concatenate([-_HALF[::-1], [0], _HALF])
-_NODES, _WEIGHTS = np.polynomial.legendre.leggauss(14)
+_legendre = cache(np.polynomial.legendre.leggauss)
+
+
+def panels(cuts: Array, order: int) -> tuple[Array, Array]:
+    """Gauss-Legendre points and weights between sorted cuts, all along the first axis."""
+    nodes, weights = (part.reshape((-1,) + (1,) * cuts.ndim) for part in _legendre(order))
+    middle, half = (cuts[1:] + cuts[:-1]) / 2, (cuts[1:] - cuts[:-1]) / 2
+    return np.concatenate(middle + half * nodes), np.concatenate(half * weights)
+
+
+def score_nodes(over: Distribution, own: Array, marks: Array, order: int) -> tuple[Array, Array]:
+    """Points and probabilities, on panels cut at the normal scores ``own`` and at ``marks``."""
+    below, above = over.cdf(marks), over.sf(marks)
+    scores = np.where(below < above, special.ndtri(below), -special.ndtri(above))
+    scores = np.clip(np.nan_to_num(scores), own.min(), own.max())
+    cuts = np.concatenate([np.broadcast_to(own, (len(own), *scores.shape[1:])), scores])
+    z, widths = panels(np.sort(cuts, axis=0), order)
+    return over.at_score(z), widths * np.exp(-(z**2 + LOG_2PI) / 2)
 
 
 def expect_shifted(
@@ -26,14 +44,7 @@ def expect_shifted(
     shape = np.broadcast_shapes(over.shape, other.shape, np.shape(shift))
     own = _SCORES.reshape((-1,) + (1,) * len(shape))
     with np.errstate(all="ignore"):
-        theirs = other.at_score(own) - shift
-        below, above = over.cdf(theirs), over.sf(theirs)
-        scores = np.where(below < above, special.ndtri(below), -special.ndtri(above))
-        scores = np.clip(np.nan_to_num(scores), _SCORES[0], _SCORES[-1])
-        cuts = np.sort(np.concatenate(np.broadcast_arrays(own, scores)), axis=0)
-        middle, half = (cuts[1:] + cuts[:-1]) / 2, (cuts[1:] - cuts[:-1]) / 2
-        z = middle + half * _NODES.reshape((-1,) + (1,) * own.ndim)
-        values = function(over.at_score(z) + shift) * np.exp(-(z**2 + LOG_2PI) / 2)
+        points, weights = score_nodes(over, own, other.at_score(own) - shift, 14)
+        values = function(points + shift)
         # Nodes that round onto a pole, or too far out to invert, have no weight to speak of.
-        values = np.where(np.isfinite(values), values, 0.0)
-    return (half * np.tensordot(_WEIGHTS, values, 1)).sum(0)
+        return (np.where(np.isfinite(values), values, 0.0) * weights).sum(0)

@@ -20,7 +20,7 @@ def highest_density(distribution: Distribution, probability: float) -> Array:
     """Lower a level until the stretches of density above it hold ``probability``."""
     if distribution.discrete:
         return _most_probable_counts(distribution, probability)
-    knots = _turning_points(distribution)
+    knots = turning_points(distribution)
     height = distribution.logpdf(knots)
     sign = np.where(height[1:] >= height[:-1], 1.0, -1.0)
     lowest, highest = np.minimum(height[:-1], height[1:]), np.maximum(height[:-1], height[1:])
@@ -65,7 +65,7 @@ def highest_point(distribution: Distribution) -> Array:
     if distribution.discrete:
         points = _counts(distribution, 1e-6)
     else:
-        points = _turning_points(distribution)
+        points = turning_points(distribution)
         low, high = distribution.support()
         if np.isfinite(low).all():
             points = np.where(points == points[0], low, points)
@@ -77,7 +77,7 @@ def highest_point(distribution: Distribution) -> Array:
     return np.where(tied & (not distribution.discrete), np.nan, best)[()]
 
 
-def _turning_points(distribution: Distribution) -> Array:
+def turning_points(distribution: Distribution) -> Array:
     """Both ends, and every peak and trough between them, along a new first axis."""
     low, high = distribution.support()
     tiny = np.finfo(float).tiny

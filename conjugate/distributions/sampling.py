@@ -1,0 +1,54 @@
+"""Distributions of counts when the parameter is known."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from conjugate.arrays import Array, Shape
+from conjugate.distributions.discrete import Counts
+from conjugate.special import log_binomial, log_poisson
+
+
+@dataclass(frozen=True, eq=False)
+class BinomialCounts(Counts):
+    trials: Array
+    p: Array
+
+    def support(self) -> tuple[Array, Array]:
+        return 0.0, self.trials
+
+    def mean(self) -> Array:
+        return self.trials * self.p
+
+    def var(self) -> Array:
+        return self.mean() * (1 - self.p)
+
+    def _log_mass(self, k: Array) -> Array:
+        return log_binomial(k, self.trials - k, self.p, 1 - self.p)
+
+    def _tail(self, k: Array, *, upper: bool) -> Array:
+        return (special.betainc if upper else special.betaincc)(k + 1, self.trials - k, self.p)
+
+    def draw(self, shape: Shape, rng: np.random.Generator) -> Array:
+        return rng.binomial(np.asarray(self.trials, int), self.p, shape) * 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class PoissonCounts(Counts):
+    expected: Array
+
+    def mean(self) -> Array:
+        return self.expected
+
+    def var(self) -> Array:
+        return self.expected
+
+    def _log_mass(self, k: Array) -> Array:
+        return log_poisson(k, self.expected)
+
+    def _tail(self, k: Array, *, upper: bool) -> Array:
+        return (special.gammainc if upper else special.gammaincc)(k + 1, self.expected)
+
+    def draw(self, shape: Shape, rng: np.random.Generator) -> Array:
+        return rng.poisson(self.expected, shape) * 1.0
