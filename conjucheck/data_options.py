@@ -23,8 +23,18 @@ _PER_ROW = {
 _FILE_OPTIONS = ("column", "minus", "predictors", "by", "sheet", "decimal", *_PER_ROW)
 
 
+def add_analysis_options(parser: ArgumentParser) -> None:
+    """For a command whose one input is the data file."""
+    parser.add_argument(
+        "data", nargs="?", metavar="DATA", help="CSV, TSV or xlsx; - for standard input"
+    )
+    parser.add_argument("--by", metavar="NAME", help="a column of labels: analyse each group too")
+    parser.set_defaults(reads=("data",))
+    add_data_options(parser)
+
+
 def add_data_options(parser: ArgumentParser) -> None:
-    """The command itself adds ``data``, the file's path, and ``--by`` if it has groups."""
+    """The command itself adds ``data``, the file's path."""
     add = parser.add_argument_group("prior and data").add_argument
     add(
         "--prior",

@@ -55,6 +55,8 @@ def observe_groups(
     if labels.shape != np.shape(y)[:1]:
         raise InputError(f"by needs one label for each row of y; its shape is {labels.shape}")
     names = list(dict.fromkeys(labels.tolist()))
+    if np.asarray(by).dtype.kind in "fO" and (gaps := {"nan", "None", "<NA>", "NaT"} & set(names)):
+        raise InputError(f"by has no label for row {np.argmax(labels == gaps.pop())}; drop it")
     if len(names) > _MOST_GROUPS:
         raise InputError(f"by makes {len(names):,} groups, and the limit is {_MOST_GROUPS}")
     groups = {}

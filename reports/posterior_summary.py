@@ -1,0 +1,38 @@
+"""The page for an exact posterior."""
+
+from collections.abc import Mapping
+
+from reports.chart import Chart
+from reports.page import Page, fill
+from validation.marginals import Curve
+from validation.posterior import PosteriorSummary
+
+_STYLES = {"posterior": "c0", "prior": "c1", "likelihood": "c2"}
+
+
+def page(result: PosteriorSummary) -> Page:
+    return Page(
+        "Exact posterior", fill("posterior_summary.html", result=result, charts=charts(result))
+    )
+
+
+def charts(result: PosteriorSummary) -> list[Chart]:
+    drawn = [
+        curves_chart(
+            f"{', '.join(curves).capitalize()}, at equal heights", result.named(label), curves
+        )
+        for label, curves in result.curves.items()
+    ]
+    for label in next(iter(result.groups.values())).curves if result.groups else ():
+        each = {name: group.curves[label] for name, group in result.groups.items()}
+        drawn.append(Chart("Posterior in each group", result.named(label), bare_y=True))
+        for name, curve in each.items():
+            drawn[-1].line(curve.x, curve.y, name)
+    return drawn
+
+
+def curves_chart(caption: str, x_label: str, curves: Mapping[str, Curve]) -> Chart:
+    chart = Chart(caption, x_label, y_range=(0, 1), bare_y=True)
+    for name, curve in curves.items():
+        chart.line(curve.x, curve.y, name, _STYLES[name])
+    return chart

@@ -1,0 +1,139 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+from conjucheck.literals import parse_prior
+from conjugate import BetaBinomial, Mixture, NormalInverseGamma, NormalKnownVariance
+from tests.examples import EXAMPLES, Y
+from validation import check_prior
+
+SCALAR = [name for name, (prior, _) in EXAMPLES.items() if not prior.outcome_axes]
+
+
+def tipmap(weight):
+    parts = [(1.4522222, 0.2508704), (1.3625788, 0.5793548), (0, 5.42)]
+    weights = [weight * 0.7717324, weight * 0.2282676, 1 - weight]
+    return Mixture(weights, [NormalKnownVariance(m, sd=s, data_sd=1.4) for m, s in parts])
+
+
+def test_tipmap():
+    check = check_prior(tipmap(0.38), [1.02], "theta > 0")
+    assert check.claim_probability == pytest.approx(0.927, abs=5e-4)
+    (point,) = (point for point in check.tipping_points if point.quantity == "weight")
+    assert (point.stated, point.value) == pytest.approx((0.38, 0.7083), abs=5e-5)
+    assert point.accepted_above
+
+
+def claim_near_the_threshold(prior, data):
+    label = prior.labels[0]
+    return label, float(prior.update(**data).marginal(label).ppf(0.04))
+
+
+@pytest.mark.parametrize("name", SCALAR)
+def test_each_tipping_prior_can_be_pasted_back_and_gives_the_threshold(name):
+    prior, data = EXAMPLES[name]
+    label, bound = claim_near_the_threshold(prior, data)
+    points = [
+        p
+        for p in check_prior(prior, claim=f"{label} > {bound}", **data).tipping_points
+        if p.prior_call
+    ]
+    assert len({point.quantity for point in points}) >= 2
+    for point in points:
+        tipped = parse_prior(point.prior_call)
+        assert tipped.update(**data).marginal(label).sf(bound) == pytest.approx(0.975, abs=1e-9)
+        if point.quantity in ("mean", "sd"):
+            marginal = tipped.marginal(label)
+            assert point.value == pytest.approx(
+                marginal.mean() if point.quantity == "mean" else marginal.std()
+            )
+
+
+@pytest.mark.parametrize("claim", ["theta > 1", "theta < 3"])
+def test_tipping_points_name_the_side_on_which_the_claim_is_accepted(claim):
+    stated = {"mean": 1.2, "sd": 0.6}
+    check = check_prior(NormalKnownVariance(**stated, data_sd=1.7), Y, claim)
+    for point in check.tipping_points[:2]:
+        nudged = stated | {point.quantity: point.value + 0.01}
+        after = check_prior(NormalKnownVariance(**nudged, data_sd=1.7), Y, claim)
+        assert (after.claim_probability >= 0.975) == point.accepted_above
+
+
+@pytest.mark.parametrize("name", SCALAR)
+def test_power_scaling_agrees_with_arviz_importance_sampling(name):
+    """Within 5 standard errors: about one false alarm in 10,000 runs of all the cases."""
+    from arviz_stats.base import array_stats
+
+    prior, data = EXAMPLES[name]
+    label, bound = claim_near_the_threshold(prior, data)
+    draws = prior.update(**data).sample(40_000, rng=2)
+    x = prior.by_label(draws)[label]
+    logs = {"prior": prior.log_density(draws), "likelihood": prior.log_likelihood(draws, **data)}
+    rows = [
+        r
+        for r in check_prior(prior, claim=f"{label} > {bound}", **data).power_scaling
+        if r.power in (0.8, 1.25)
+    ]
+    assert len(rows) == 4
+
+    def distance(row, power):
+        weights = np.exp(array_stats.power_scale_lw(logs[row.part], alpha=power))
+        weights /= weights.sum()
+        values = np.array([x, x > bound, (x - row.mean) ** 2])
+        estimates = values @ weights
+        errors = np.sqrt((values - estimates[:, None]) ** 2 @ weights**2)
+        return max(abs(estimates - [row.mean, row.claim_probability, row.sd**2]) / errors)
+
+    assert max(distance(row, row.power) for row in rows) < 5
+    for part in logs:
+        assert distance(next(row for row in rows if row.part == part), 1.25) > 5
+
+
+def test_a_power_of_a_spiked_mixture_matches_a_fine_grid():
+    parts = [NormalKnownVariance(m, sd=s, data_sd=1.7) for m, s in [(0.5, 0.01), (0, 20)]]
+    check = check_prior(Mixture([0.9, 0.1], parts), Y, "theta < 0.505")
+    x = np.arange(-6, 10, 1e-4) + 5e-5
+    density = 0.9 * stats.norm.pdf(x, 0.5, 0.01) + 0.1 * stats.norm.pdf(x, 0, 20)
+    for row in check.power_scaling[:4]:
+        mass = density**row.power * stats.norm.pdf(Y.mean(), x, 1.7 / np.sqrt(7))
+        mass /= mass.sum()
+        expected = mass @ x, np.sqrt(np.cov(x, aweights=mass, ddof=0)), mass @ (x < 0.505)
+        assert (row.mean, row.sd, row.claim_probability) == pytest.approx(expected, rel=1e-5)
+
+
+def test_a_power_that_leaves_no_proper_posterior_gives_no_number():
+    check = check_prior(BetaBinomial(0.4, 2), [0], "theta < 0.5", trials=9)
+    assert [np.isnan(row.mean) for row in check.power_scaling[:4]] == [False, False, False, True]
+    assert "no proper posterior" in check.describe()
+
+
+def test_a_power_that_takes_nu_to_zero_is_continuous():
+    at, near = (
+        check_prior(NormalInverseGamma(1, 2, nu, 0.6), Y).power_scaling[0] for nu in (3, 3 + 1e-9)
+    )
+    assert at.sd == pytest.approx(near.sd)
+
+
+def test_automatic_and_given_alternatives():
+    prior, other = NormalKnownVariance(3, sd=2, data_sd=8), NormalInverseGamma.reference()
+    y = np.resize(Y, 100)
+    check = check_prior(prior, y, "theta > 1.5", alternatives={"t test": other})
+    rows = {row.name: row for row in check.alternatives}
+    assert parse_prior(rows["vague"].prior_call) == NormalKnownVariance(3, sd=8, data_sd=8)
+    sceptical = parse_prior(rows["sceptical"].prior_call)
+    assert (sceptical.mean, sceptical.sd) == pytest.approx((1.5, 8 / 5))
+    assert parse_prior(rows["robust"].prior_call) == prior.robust(0.2)
+    assert rows["t test"].interval == pytest.approx(stats.ttest_1samp(y, 0).confidence_interval())
+    assert "reversed under t test" in check.describe()
+
+
+def test_the_vague_prior_is_never_stronger_than_the_stated_one():
+    check = check_prior(NormalKnownVariance(0, var=1000, data_sd=8), Y)
+    assert parse_prior(check.alternatives[1].prior_call).var == pytest.approx(10_000)
+
+
+def test_in_a_gross_conflict_any_vague_weight_tips_the_decision():
+    prior = NormalKnownVariance(mean=2.3, sd=0.3, data_sd=5.1)
+    check = check_prior(prior, claim="theta > 100", summary={"n": 20, "mean": 128.5})
+    point = check.tipping_points[-1]
+    assert (point.quantity, point.value, point.accepted_above) == ("weight", 1, False)

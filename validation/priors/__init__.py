@@ -1,0 +1,1 @@
+"""Questions about a prior, each written once against what a family declares."""

@@ -1,0 +1,73 @@
+"""The true values for which the posterior mean has a smaller MSE than the usual estimator."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from conjugate import UndefinedError
+from conjugate.arrays import Array
+from conjugate.roots import crossings
+from validation.marginals import Curve, Interval
+from validation.priors.case import Case
+from validation.results import FIGURE
+
+_LEAST_WEIGHT = 1e-8
+
+
+@dataclass(frozen=True)
+class Accuracy:
+    #: An interval that reaches an end of ``searched`` may go on beyond it.
+    posterior_mean_wins: tuple[Interval, ...]
+    searched: Interval
+    given: str
+    #: The posterior mean's MSE over the estimator's.
+    curve: Curve = field(metadata=FIGURE, compare=False)
+
+
+def mse_ratio(case: Case, truths: Array) -> Array:
+    study = case.prior.replication(case.label, case.statistics, fine=False)
+    mixed = len(case.prior.parts) > 1
+    if study.simulated and mixed:
+        raise UndefinedError("a mixture over a vector of parameters is beyond exact quadrature")
+    sampling = study.statistic(truths[:, None])
+    # A mixture's posterior mean swings from one component to another, which takes finer steps.
+    points, shares = sampling.nodes(0.125 if mixed else 0.5)
+    statistics, shares = study.rebuild(points), shares * study.weights
+    estimates = (
+        case.prior.absorb(statistics).marginal(case.label).mean(),
+        case.prior.by_label(case.prior.estimate(statistics))[case.label],
+    )
+    ours, usual = ((shares * (estimate - truths[:, None]) ** 2).sum(-1) for estimate in estimates)
+    if not np.isfinite(ours).all():
+        raise UndefinedError("with so few data the posterior has no mean")
+    # A sum whose outermost terms still count stands for an integral that diverges.
+    if not sampling.discrete and np.any(usual[[0, -1]] > 1e-3 * usual.sum(0)):
+        raise UndefinedError("with so few data the usual estimator's MSE is infinite")
+    return ours.sum(0) / usual.sum(0)
+
+
+def accuracy(case: Case) -> Accuracy:
+    case.prior.require_proper("centre to shrink the estimate towards")
+    parts = [part for _, part in case.prior.parts]
+    sizes = np.array(case.sizes) / case.statistics.n
+    if min(sizes) < _LEAST_WEIGHT:
+        raise UndefinedError("the prior is so weak that the MSEs differ only by rounding")
+    # For a normal mean, the posterior mean wins within se·√(1 + 2n/size) of the prior's centre.
+    reaches = [case.limit(6 * case.standard_error * np.sqrt(1 + 2 / size), 9.0) for size in sizes]
+    ladders = [case.ladder(case.centre(p), r, 25) for p, r in zip(parts, reaches, strict=True)]
+    truths = np.unique(np.concatenate(ladders))
+    truths = truths[case.support.inside(truths)]
+    ratios = mse_ratio(case, truths)
+    edges = np.r_[truths[0], crossings(lambda x: mse_ratio(case, x) - 1, truths).at, truths[-1]]
+    first = 0 if ratios[0] < 1 else 1
+    wins = tuple(zip(edges[first::2].tolist(), edges[first + 1 :: 2].tolist(), strict=False))
+    # Draw the stretch nearest the prior's centre, with a margin on each side.
+    middle = case.centre(case.prior)
+    low, high = min(wins, key=lambda w: max(w[0] - middle, middle - w[1]), default=edges[[0, -1]])
+    x = np.linspace(
+        max(1.4 * low - 0.4 * high, truths[0]), min(1.4 * high - 0.4 * low, truths[-1]), 41
+    )
+    given = case.prior.replication(case.label, case.statistics, fine=False).given
+    return Accuracy(
+        wins, (float(truths[0]), float(truths[-1])), given, Curve(x, mse_ratio(case, x))
+    )

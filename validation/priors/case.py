@@ -1,0 +1,67 @@
+"""What every question is asked about: a prior, its data and a claim."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from conjugate import Family
+from conjugate.arrays import Array
+from conjugate.family import Statistics
+from conjugate.parameters import REAL, Support
+from validation.priors.claim import Claim
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    prior: Family
+    statistics: Statistics
+    claim: Claim
+    threshold: float
+
+    @property
+    def label(self) -> str:
+        return self.claim.label
+
+    @cached_property
+    def posterior(self) -> Family:
+        return self.prior.absorb(self.statistics)
+
+    @cached_property
+    def support(self) -> Support:
+        return self.prior.locate(self.label)[0].support
+
+    @cached_property
+    def sizes(self) -> list[float]:
+        """The data that each component of the prior stands for."""
+        return [float(p.worth(self.label, self.statistics).size) for _, p in self.prior.parts]
+
+    def centre(self, family: Family) -> Array:
+        return family.by_label(family.centre())[self.label]
+
+    def margin(self, posterior: Family) -> Array:
+        """From 0 up, the claim is accepted."""
+        return self.claim.probability(posterior) - self.threshold
+
+    def limit(self, reach: Array, most: float) -> Array:
+        """A distance on the unconstrained scale. On a log or logit scale, a little goes far."""
+        return reach if self.support is REAL else np.minimum(reach, most)
+
+    @cached_property
+    def standard_error(self) -> Array:
+        """Roughly that of the usual estimate, on the unconstrained scale, to lay out grids."""
+        with np.errstate(all="ignore"):
+            point = self.prior.estimate(self.statistics)
+        if not all(
+            self.prior.locate(k)[0].support.inside(v) for k, v in self.prior.by_label(point).items()
+        ):
+            point = self.posterior.centre()
+        variance = self.prior.unit_variance(self.label, point, self.statistics) / self.statistics.n
+        stretch = np.exp(self.support.log_jacobian(self.prior.by_label(point)[self.label]))
+        return self.limit(np.sqrt(variance) / stretch, 1.0)
+
+    def ladder(self, origin: Array, reach: Array, count: int) -> Array:
+        """Values on both sides of ``origin``: close together near it, and ever further apart."""
+        end = np.arcsinh(reach / self.standard_error)
+        steps = self.standard_error * np.sinh(np.linspace(-end, end, count))
+        return self.support.constrain(self.support.unconstrain(origin) + steps)

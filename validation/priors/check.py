@@ -1,0 +1,130 @@
+"""Ask every question about a prior, and collect the answers."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from conjugate import Family, InputError, checks
+from conjugate.arrays import Array
+from validation.observed import observe, observe_groups
+from validation.posterior import conclude, marginals
+from validation.priors import worth
+from validation.priors.accuracy import accuracy
+from validation.priors.alternatives import AUTOMATIC, Alternative, alternative, strengths
+from validation.priors.case import Case
+from validation.priors.claim import parse_claim
+from validation.priors.conflict import Conflict, check_conflict
+from validation.priors.decision import decision_rule
+from validation.priors.power_scaling import power_scaling
+from validation.priors.prediction import histogram, histogram_name, predict
+from validation.priors.result import PriorCheck
+from validation.priors.tipping import tipping_points
+
+
+@np.errstate(all="ignore")
+def check_prior(
+    prior: Family,
+    y: Array = None,
+    claim: str | None = None,
+    *,
+    threshold: float = 0.975,
+    alternatives: Sequence[Family] | Mapping[str, Family] = (),
+    summary: Mapping[str, Any] | None = None,
+    by: Array = None,
+    names: Mapping[str, str] | None = None,
+    mcmc: bool = False,
+    seed: int | None = None,
+    **design: Array,
+) -> PriorCheck:
+    """What a prior assumes, what it is worth, whether the data contradict it, and what it decides.
+
+    ``y`` and ``design`` are as for ``prior.update``, or ``summary`` as for ``update_summary``.
+    The claim is accepted if its probability reaches ``threshold``. ``by`` has a group's label for
+    each row, and ``names`` a name for each parameter's label.
+    """
+    observed, groups = observe(prior, y, summary, design), observe_groups(prior, y, by, design)
+    if prior.outcome_axes:
+        raise InputError("priors can be checked only where each observation is one number")
+    if not observed.n:
+        raise InputError("there are no data to check the prior against")
+    if mcmc and summary is not None:
+        raise InputError("the MCMC cross-check needs the observations, not a summary")
+    if np.ndim(threshold):
+        raise InputError(f"threshold must be one number, not {threshold!r:.60}")
+    stated = parse_claim(claim, prior, names or {})
+    case = Case(
+        prior, observed.statistics, stated, float(checks.probability("threshold", threshold))
+    )
+    unanswered: dict[str, str] = {}
+
+    def ask[T, U](name: str, question: Callable[[], T], otherwise: U) -> T | U:
+        try:
+            return question()
+        except InputError as error:
+            unanswered[name] = str(error)
+            return otherwise
+
+    def under(name: str, other: Family) -> Alternative:
+        try:
+            return alternative(name, other, observe(other, y, summary, design).statistics, stated)
+        except InputError as error:
+            raise InputError(f"under {name}: {error}") from None
+
+    def automatic(name: str) -> list[Alternative]:
+        return [alternative(name, AUTOMATIC[name](case), case.statistics, stated)]
+
+    rows = [alternative("stated", prior, case.statistics, stated)]
+    rows += [under(name, other) for name, other in _named(alternatives).items()]
+    rows += [
+        row for name in AUTOMATIC for row in ask(f"{name}_prior", partial(automatic, name), ())
+    ]
+    size = ask("effective_sample_size", partial(worth.effective_sample_size, case), None)
+    weights = zip(prior.parts, case.posterior.parts, strict=True) if len(prior.parts) > 1 else ()
+    prediction = predict(case.posterior, observed.data)
+    comparison = None
+    if mcmc:
+        from validation.checks import cross_validate
+
+        comparison = cross_validate(prior, y, seed=seed, **design)
+    return PriorCheck(
+        **vars(conclude(prior, observed, groups, names or {}, [case.label])),
+        claim=stated,
+        threshold=case.threshold,
+        unanswered=unanswered,
+        prior=ask("prior", partial(marginals, prior), None),
+        prior_prediction=ask("prior_prediction", partial(predict, prior, observed.data), None),
+        prior_claim_probability=float(stated.probability(prior)) if prior.proper else math.nan,
+        claim_probability=rows[0].claim_probability,
+        prediction=prediction,
+        group_checks=tuple(
+            alternative(name, prior, group.statistics, stated) for name, group in groups.items()
+        ),
+        histogram=histogram(observed.data["y"], prediction.discrete) if observed.data else None,
+        histogram_name=histogram_name(observed.data, prediction),
+        effective_sample_size=size.size if size else math.nan,
+        effective_sample_size_method=size.method if size else None,
+        effective_sample_size_note=size.reason if size else None,
+        prior_weight=ask("prior_weight", partial(worth.prior_weight, case), math.nan),
+        mixture_weights=tuple((math.exp(a), math.exp(b)) for (a, _), (b, _) in weights),
+        conflict=ask("conflict", partial(check_conflict, prior, case.statistics), Conflict()),
+        alternatives=tuple(rows),
+        power_scaling=ask("power_scaling", partial(power_scaling, case), ()),
+        tipping_points=ask("tipping_points", partial(tipping_points, case), ()),
+        strengths=ask("strengths", partial(strengths, case), ()),
+        accuracy=ask("accuracy", partial(accuracy, case), None),
+        decision_rule=ask("decision_rule", partial(decision_rule, case), None),
+        mcmc=comparison,
+        verdict=comparison.verdict if comparison else None,
+        seed=comparison.seed if comparison else None,
+    )
+
+
+def _named(alternatives: Sequence[Family] | Mapping[str, Family]) -> Mapping[str, Family]:
+    if isinstance(alternatives, Mapping):
+        return {str(name): prior for name, prior in alternatives.items()}
+    if not isinstance(alternatives, list | tuple):
+        raise InputError(f"alternatives must be a list of priors, not {alternatives!r:.60}")
+    return {f"prior {number}": prior for number, prior in enumerate(alternatives, 2)}

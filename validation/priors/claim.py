@@ -1,0 +1,73 @@
+"""A claim about one parameter, such as ``theta > 0``."""
+
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from conjugate import Family, InputError
+from conjugate.arrays import Array
+from conjugate.errors import UndefinedError
+
+
+@dataclass(frozen=True)
+class Claim:
+    label: str
+    #: nan where only the parameter was named.
+    bound: float = math.nan
+    above: bool = True
+
+    @property
+    def stated(self) -> bool:
+        return not math.isnan(self.bound)
+
+    def require_stated(self) -> None:
+        if not self.stated:
+            raise UndefinedError(f'this needs a claim, such as "{self.label} > 0.5"')
+
+    def probability(self, family: Family) -> Array:
+        if not self.stated:
+            return math.nan
+        marginal = family.marginal(self.label)
+        return marginal.sf(self.bound) if self.above else marginal.cdf(self.bound)
+
+    def __str__(self) -> str:
+        return f"{self.label} {'>' if self.above else '<'} {self.bound:.15g}"
+
+
+def parse_claim(text: str | None, prior: Family, names: Mapping[str, str]) -> Claim:
+    """A column's name may stand for its label. A bare label picks the parameter to examine."""
+    if text is None:
+        return Claim(prior.labels[0])
+    usage = InputError(
+        "claim should compare one parameter with one number, as "
+        f'"{prior.labels[0]} > 0.5" does, not {text!r:.80}'
+    )
+    if not isinstance(text, str):
+        raise usage
+    sides = [side.strip() for side in re.split(r"[<>]=?|[≤≥]", text)]
+    bounds, above = [_number(side) for side in sides], ">" in text or "≥" in text
+    match [math.isfinite(bound) for bound in bounds]:
+        case [False] | [False, True]:
+            name, bound = sides[0], bounds[-1]
+        case [True, False]:
+            name, bound, above = sides[1], bounds[0], not above
+        case _:
+            raise usage
+    label = name.replace(" ", "")
+    if label not in prior.labels:
+        label = {column.casefold(): key for key, column in names.items()}.get(name.casefold(), name)
+    parameter, index = prior.locate(label)
+    claim = Claim(next(k for k, i in parameter.entries.items() if i == index), bound, above)
+    if claim.stated and not parameter.support.inside(bound):
+        raise InputError(
+            f"{label} is always {parameter.support.description}, so no data can bear on {claim}"
+        )
+    return claim
+
+
+def _number(text: str) -> float:
+    try:
+        return float(text.replace("−", "-"))
+    except ValueError:
+        return math.nan

@@ -1,0 +1,85 @@
+"""The type I error and power of accepting the claim when its probability reaches the threshold."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from conjugate.arrays import Array
+from conjugate.roots import crossings
+from validation.marginals import Curve
+from validation.priors.case import Case
+from validation.results import FIGURE
+
+POWERS = (0.5, 0.8, 0.9)
+
+
+@dataclass(frozen=True)
+class Power:
+    truth: float
+    power: float
+    #: The Monte Carlo standard error; 0 where nothing was simulated.
+    error: float
+
+
+@dataclass(frozen=True)
+class DecisionRule:
+    #: The chance of accepting the claim when the parameter equals its bound.
+    type_one_error: float
+    type_one_error_mcse: float
+    #: At the true values where it first reaches 50%, 80% and 90%, if it does.
+    power: tuple[Power, ...]
+    given: str
+    curve: Curve = field(metadata=FIGURE, compare=False)
+
+
+def acceptance(case: Case, truths: Array) -> Callable[[Array], tuple[Array, Array]]:
+    """The chance of accepting, and its error, for true values within the range of ``truths``.
+
+    Find every value of the statistic at which the decision flips, and add up the tails there.
+    """
+    study = case.prior.replication(case.label, case.statistics, fine=True)
+
+    def margin(statistic: Array) -> Array:
+        return case.margin(case.prior.absorb(study.rebuild(statistic)))
+
+    spread = study.statistic(truths)
+    grid = np.unique(np.r_[spread.ppf(1e-14).min(), spread.median(), spread.isf(1e-14).max()])
+    flips = crossings(margin, grid[:, None])
+    edges, columns = flips.at, np.eye(len(study.weights))[flips.column]
+    if spread.discrete:
+        # The last count before each flip, which rounding must not decide where there is a tie.
+        edges = edges.round() - ((margin(edges.round()) >= 0) == flips.rising)
+    at_start = margin(grid[:1]) >= 0
+
+    def chance(truth: Array) -> tuple[Array, Array]:
+        tails = study.statistic(np.asarray(truth)[..., None]).sf(edges)
+        each = at_start + (tails * np.where(flips.rising, 1, -1)) @ columns
+        # The draws come in mirrored pairs, so only half of them count.
+        error = each.std(-1) / np.sqrt(each.shape[-1] / 2) * study.simulated
+        return np.clip(each @ study.weights, 0, 1), error
+
+    return chance
+
+
+def decision_rule(case: Case) -> DecisionRule:
+    case.claim.require_stated()
+    bound, side = case.claim.bound, 1 if case.claim.above else -1
+    truths = case.ladder(bound, case.limit(1e8 * case.standard_error, 12.0), 101)
+    chance = acceptance(case, truths)
+
+    def first_reaching(power: float) -> Array:
+        found = crossings(lambda truth: chance(truth)[0] - power, truths)
+        return found.at[found.rising == case.claim.above][::side][:1]
+
+    needed = [float(truth) for power in POWERS for truth in first_reaching(power)]
+    shown = np.r_[case.ladder(bound, 2 * case.standard_error, 2), needed, first_reaching(0.995)]
+    x = np.linspace(shown.min(), shown.max(), 60)
+    type_one, error = map(float, chance(bound))
+    return DecisionRule(
+        type_one,
+        error,
+        tuple(Power(truth, *map(float, chance(truth))) for truth in needed),
+        case.prior.replication(case.label, case.statistics, fine=False).given,
+        Curve(x, chance(x)[0]),
+    )

@@ -1,0 +1,73 @@
+"""The result of ``check_prior``."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from validation.marginals import Curve, MarginalSummary
+from validation.posterior import PosteriorSummary
+from validation.priors import narrative
+from validation.priors.accuracy import Accuracy
+from validation.priors.alternatives import Alternative, Strength
+from validation.priors.claim import Claim
+from validation.priors.conflict import Conflict
+from validation.priors.decision import DecisionRule
+from validation.priors.power_scaling import Scaled
+from validation.priors.prediction import Prediction
+from validation.priors.tipping import TippingPoint
+from validation.results import FIGURE, Verdict
+
+if TYPE_CHECKING:
+    from validation.comparison import Comparison
+
+
+@dataclass(frozen=True, repr=False)
+class PriorCheck(PosteriorSummary):
+    """An answer this prior does not have is None, nan or empty, and ``unanswered`` says why."""
+
+    claim: Claim
+    threshold: float
+    unanswered: dict[str, str]
+
+    prior: dict[str, MarginalSummary] | None
+    prior_prediction: Prediction | None
+    prior_claim_probability: float
+
+    claim_probability: float
+    prediction: Prediction
+    #: The claim and the conflict check in each group.
+    group_checks: tuple[Alternative, ...]
+    histogram: Curve | None = field(metadata=FIGURE, compare=False)
+    histogram_name: str = field(metadata=FIGURE)
+
+    effective_sample_size: float
+    effective_sample_size_method: str | None
+    #: Why the method is not ELIR.
+    effective_sample_size_note: str | None
+    prior_weight: float
+    #: Each component's weight before and after the data; empty unless the prior is a mixture.
+    mixture_weights: tuple[tuple[float, float], ...]
+
+    conflict: Conflict
+
+    alternatives: tuple[Alternative, ...]
+    power_scaling: tuple[Scaled, ...]
+    tipping_points: tuple[TippingPoint, ...]
+    strengths: tuple[Strength, ...]
+
+    accuracy: Accuracy | None
+    decision_rule: DecisionRule | None
+
+    #: The PyMC cross-check, with its verdict and seed, if one was asked for.
+    mcmc: Comparison | None
+    verdict: Verdict | None
+    seed: int | None
+
+    def describe(self) -> str:
+        blocks = ["\n".join(narrative.opening(self))]
+        for section in narrative.sections(self):
+            blocks += [f"== {section.title}", *map(str, section.blocks)]
+        if self.mcmc:
+            blocks += ["== Does MCMC agree?", self.mcmc.describe()]
+        return "\n\n".join(blocks)

@@ -1,0 +1,111 @@
+"""The priors at which the claim's probability crosses the threshold."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from conjugate import Family, Mixture
+from conjugate.arrays import Array, stack_last
+from conjugate.roots import crossings
+from validation.marginals import Interval
+from validation.priors.alternatives import vague
+from validation.priors.case import Case
+
+_STRENGTHS = np.log(10) * np.linspace(-6, 6, 145)
+
+
+@dataclass(frozen=True)
+class TippingPoint:
+    #: "mean", "sd" or "weight"; "median" or "strength" where the prior has no mean or no sd.
+    quantity: str
+    #: Of the stated prior.
+    stated: float
+    #: nan where no value in the range searched tips the decision.
+    value: float
+    #: Whether the claim reaches the threshold just above this value, rather than just below.
+    accepted_above: bool | None
+    prior_call: str | None
+    searched: Interval
+
+
+def tipping_points(case: Case) -> tuple[TippingPoint, ...]:
+    case.claim.require_stated()
+    case.prior.require_proper("mean, sd or weight to vary")
+    return (*_of_mean(case), *_of_sd(case), *_of_weight(case))
+
+
+def _search(
+    case: Case,
+    quantity: str,
+    stated: Array,
+    grid: Array,
+    build: Callable[[Array], Family],
+    read: Callable[[Array], Array],
+) -> Iterator[TippingPoint]:
+    """``build`` makes the prior at each point of the grid, and ``read`` gives its quantity."""
+    found = crossings(lambda x: case.margin(build(x).absorb(case.statistics)), grid)
+    first, last = map(float, read(grid[[0, -1]]))
+    searched = (min(first, last), max(first, last))
+    for root, rising in zip(found.at, found.rising, strict=True):
+        above = bool(rising == (last > first))
+        yield TippingPoint(
+            quantity, float(stated), float(read(root)), above, repr(build(root)), searched
+        )
+    if not found.at.size:
+        yield TippingPoint(quantity, float(stated), np.nan, None, None, searched)
+
+
+def _of_mean(case: Case) -> Iterator[TippingPoint]:
+    def build(shift: Array) -> Family:
+        return case.prior.adjusted(case.label, shift)
+
+    def read(shift: Array) -> Array:
+        marginal = build(shift).marginal(case.label)
+        return marginal.mean() if has_mean else marginal.median()
+
+    has_mean = np.isfinite(case.prior.marginal(case.label).mean())
+    free, error = case.support.unconstrain, case.standard_error
+    distance = abs(free(case.claim.bound) - free(case.centre(case.prior)))
+    distance += abs(free(case.claim.bound) - free(case.centre(case.posterior)))
+    # A weak prior has to move far: by the data's distance from the bound, over its own weight.
+    reach = case.limit(
+        10 * (distance + 10 * error) * (1 + case.statistics.n / min(case.sizes)), 15.0
+    )
+    grid = error * np.sinh(np.linspace(-1, 1, 401) * np.arcsinh(reach / error))
+    return _search(case, "mean" if has_mean else "median", read(0.0), grid, build, read)
+
+
+def _of_sd(case: Case) -> Iterator[TippingPoint]:
+    def build(log_strength: Array) -> Family:
+        return case.prior.adjusted(case.label, strength=np.exp(log_strength))
+
+    def sd(log_strength: Array) -> Array:
+        return build(log_strength).marginal(case.label).std()
+
+    # A million times stronger than the data, too, however weak the stated prior is.
+    beyond = np.log(case.statistics.n / max(case.sizes))
+    grid = np.unique(np.r_[_STRENGTHS, _STRENGTHS + beyond].round(6))
+    if np.isfinite(sd(grid[0])):
+        return _search(case, "sd", sd(0.0), grid, build, sd)
+    return _search(case, "strength", 1.0, grid, build, np.exp)
+
+
+def _of_weight(case: Case) -> Iterator[TippingPoint]:
+    """The weight on the informative part: all but a mixture's weakest component, or the prior."""
+    parts = [case.prior.parts[index] for index in np.argsort(case.sizes)]
+    informative, weak, stated = case.prior, vague(case), 1.0
+    if len(parts) > 1 and parts[0][0] < 0:
+        logs, rest = zip(*parts[1:], strict=True)
+        informative, weak, stated = (
+            Mixture(special.softmax(logs), rest),
+            parts[0][1],
+            -np.expm1(parts[0][0]),
+        )
+
+    def build(odds: Array) -> Family:
+        return Mixture(special.expit(stack_last([odds, -odds])), [informative, weak])
+
+    # The ends round to exactly 0 and 1: in a gross conflict, any vague weight at all can decide.
+    return _search(case, "weight", stated, np.linspace(-800, 800, 401), build, special.expit)

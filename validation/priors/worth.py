@@ -1,0 +1,106 @@
+"""How much is the prior worth: its effective sample size, and its weight in the posterior."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from conjugate import Family, UndefinedError
+from conjugate.arrays import Array
+from validation.priors.case import Case
+from validation.priors.joint import joint_nodes
+
+
+class SampleSize(NamedTuple):
+    size: float
+    method: str
+    #: Why the method is not ELIR.
+    reason: str | None = None
+
+
+def effective_sample_size(case: Case) -> SampleSize:
+    """ELIR, or the moment-matched size where that fails."""
+    if not case.prior.proper:
+        return SampleSize(0.0, "the limit of ever weaker priors", "the prior is improper")
+    worths = [part.worth(case.label, case.statistics) for _, part in case.prior.parts]
+    try:
+        return SampleSize(_elir(case, [worth.elir for worth in worths]), "ELIR")
+    except UndefinedError as error:
+        return SampleSize(moment_matched(case), "moment matching", str(error))
+
+
+def _elir(case: Case, own: list[Array]) -> float:
+    parts = [
+        (np.exp(w), part, e)
+        for (w, part), e in zip(case.prior.parts, own, strict=True)
+        if w > -np.inf
+    ]
+    elir = sum(weight * value for weight, _, value in parts)
+    if elir == -np.inf:
+        raise UndefinedError("ELIR is undefined, as the prior's density is infinite at an end")
+    if all(_touches_an_end(part, case.label) for _, part, _ in parts):
+        raise UndefinedError("ELIR misleads, as the prior's density does not fall to 0 at an end")
+    if len(parts) > 1:
+        elir -= sum(weight * _disagreement(case, part) for weight, part, _ in parts)
+    if not elir > 0:
+        raise UndefinedError("ELIR is not positive for this prior")
+    return float(elir)
+
+
+def _touches_an_end(prior: Family, label: str) -> bool:
+    marginal = prior.marginal(label)
+    return any(np.isfinite(end) and marginal.logpdf(end) > -np.inf for end in marginal.support())
+
+
+def _disagreement(case: Case, part: Family) -> float:
+    """−(log p)″ of a mixture is its components' mean, less the variance of their slopes."""
+    values, weights = joint_nodes(part, [other for _, other in case.prior.parts], case.claim)
+    own, mixed = (
+        step.distribution.slope(step.value)
+        for family in (part, case.prior)
+        for step in family.conditionals(values)
+        if step.label == case.label
+    )
+    terms = weights * (own - mixed) ** 2 * part.unit_variance(case.label, values, case.statistics)
+    return float(np.nansum(terms))
+
+
+def moment_matched(case: Case) -> float:
+    """The size of the conjugate prior that has the same mean and variance."""
+    first = case.prior.parts[0][1]
+    size = case.sizes[0]
+    if len(case.prior.parts) == 1:
+        return size
+
+    def ratio(prior: Family) -> float:
+        means = {label: prior.marginal(label).mean() for label in prior.labels}
+        variance = prior.marginal(case.label).var()
+        return float(
+            prior.unit_variance(case.label, means, case.statistics) / variance
+            if np.isfinite(variance)
+            else np.nan
+        )
+
+    # Within a family, this ratio and the size differ by a constant: 1 for a beta, 0 for a normal.
+    matched = ratio(case.prior) - ratio(first) + size
+    if not math.isfinite(matched):
+        raise UndefinedError("ELIR fails for this prior, and it has no variance to match")
+    return matched
+
+
+def prior_weight(case: Case) -> float:
+    """How far the posterior's centre moves for each step of the prior's, mixture weights held."""
+    if not case.prior.proper:
+        return 0.0
+    total = 0.0
+    for (_, part), (log_weight, updated) in zip(
+        case.prior.parts, case.posterior.parts, strict=True
+    ):
+        # The posterior's centre is linear in the prior's, so a long step is exact and keeps digits.
+        length = case.standard_error * 1e6 + abs(case.support.unconstrain(case.centre(part)))
+        moved = part.adjusted(
+            case.label, case.limit(length, 3.0) * (-1 if case.centre(part) > 0.5 else 1)
+        )
+        step = case.centre(moved.absorb(case.statistics)) - case.centre(updated)
+        total += np.exp(log_weight) * step / (case.centre(moved) - case.centre(part))
+    return float(total)
