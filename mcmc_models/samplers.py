@@ -25,7 +25,7 @@ class Run:
     #: Constrained values by name, shaped (chain, draw, ...).
     draws: dict[str, Array]
     divergences: int
-    #: The time spent sampling, warm-up included and compiling left out.
+    #: The time spent sampling, warm-up included. Only NumPyro's includes compiling.
     seconds: float
     #: Shaped (chain, draw, dimension). Only nutpie gives these.
     unconstrained: Array = None
@@ -69,7 +69,9 @@ def sample(
     seconds, first = time.perf_counter() - started, 0 if keep_warmup else tune
     rows = np.stack(
         [
-            np.asarray(pyarrow.array(chain.column("point")).flatten()).reshape(tune + draws, -1)[first:]
+            np.asarray(pyarrow.array(chain.column("point")).flatten()).reshape(tune + draws, -1)[
+                first:
+            ]
             for chain in points
         ]
     )
@@ -128,7 +130,7 @@ def _through_pymc(
     return Run(
         {name: trace["posterior"][name].values for name in names},
         int(statistics["diverging"].sum()) if "diverging" in statistics else 0,
-        float(statistics.attrs["sampling_time"]),
+        float((trace["posterior"].attrs | statistics.attrs)["sampling_time"]),
     )
 
 

@@ -17,7 +17,7 @@ def _charts(picture: Picture) -> list[Chart]:
     density = Chart(f"{label}: exact density over the draws", label, bare_y=True, height=_HEIGHT)
     density.histogram(picture.histogram.x, picture.histogram.y, "draws")
     density.line(picture.density.x, picture.density.y, "exact")
-    ecdf = Chart(f"{label}: ECDF of the draws minus the exact CDF", "exact CDF", height=_HEIGHT)
+    ecdf = Chart(f"{label}: ECDF minus the exact CDF", "exact CDF", height=_HEIGHT)
     ecdf.band(gap.x, -picture.band, picture.band, "99% band at the draws' ESS").line(
         gap.x, gap.y, "difference"
     )

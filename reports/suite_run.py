@@ -13,7 +13,7 @@ from validation.suite.case_run import CaseResult, PublishedValue
 from validation.suite.result import SAMPLER_HEADER, SuiteRun
 from validation.suite.risk_section import RiskSection
 
-_DETAIL_BYTES = 3_900_000
+_DETAIL_BYTES = 4_300_000
 _MOST_ROWS = 1000
 _PUBLISHED_HEADER = ["case", "quantity", "published", "exact", "MCMC", "note"]
 
@@ -33,7 +33,9 @@ def page(result: SuiteRun) -> Page:
         if size > _DETAIL_BYTES:
             break
         sections.append(section)
-    first_sampler = [case for case in result.cases if case.sampler == result.samplers[0]]
+    textbook: dict[str, CaseResult] = {}
+    for case in result.cases:
+        textbook.setdefault(case.name, case)
     body = fill(
         "suite_run.html",
         result=result,
@@ -46,7 +48,7 @@ def page(result: SuiteRun) -> Page:
         side_by_side=_side_by_side(result),
         published_header=_PUBLISHED_HEADER,
         published=[
-            [case.name, *_published_row(v)] for case in first_sampler for v in case.published
+            [case.name, *_published_row(v)] for case in textbook.values() for v in case.published
         ],
         properties=_property_rows(result),
         risk_charts=_risk_charts(result.risk) if result.risk else [],
@@ -58,10 +60,9 @@ def _badge(verdict: Verdict) -> Markup:
     return Markup('<b class="badge {0}">{0}</b>').format(verdict)
 
 
-def _error_and_speed(case: CaseResult) -> list[str]:
-    done = case.comparison
-    error, speed = (done.largest_error, done.ess_per_second) if done else (None, None)
-    return ["n/a" if error is None else f"{error:.3f}", f"{speed:,.0f}" if speed else "n/a"]
+def _error(case: CaseResult) -> str:
+    error = case.comparison.largest_error if case.comparison else None
+    return "n/a" if error is None else f"{error:.3f}"
 
 
 def _case_row(number: int, case: CaseResult, detailed: int) -> list[str]:
@@ -79,7 +80,7 @@ def _case_row(number: int, case: CaseResult, detailed: int) -> list[str]:
         case.sampler,
         "n/a" if gap is None else f"{gap:.0e}",
         draws,
-        *_error_and_speed(case),
+        _error(case),
     ]
 
 
@@ -87,12 +88,12 @@ def _side_by_side(result: SuiteRun) -> list[list[str]]:
     cells = defaultdict[str, dict[str, Markup]](dict)
     for case in result.cases:
         cells[case.name][case.sampler] = Markup("{} {} sd, {} ESS/s").format(
-            _badge(case.verdict), *_error_and_speed(case)
+            _badge(case.verdict), _error(case), f"{case.ess_per_second or 0:,.0f}"
         )
     rows = [
         [name, *(own.get(sampler, "") for sampler in result.samplers)]
         for name, own in cells.items()
-        if len(own) > 1
+        if len(own) == len(result.samplers) and result.timed
     ]
     return rows[: _MOST_ROWS // len(result.samplers)]
 

@@ -54,8 +54,8 @@ class Comparison(Result):
     sampler: str | None
     seed: int | None
     divergences: int | None
-    #: Bulk ESS of the slowest parameter. The one figure that a seed does not fix.
-    ess_per_second: float | None = field(compare=False)
+    #: Bulk ESS of the slowest parameter. A seed does not fix it, so it stays out of the JSON.
+    ess_per_second: float | None = field(metadata=FIGURE, compare=False)
     pictures: tuple[Picture, ...] = field(metadata=FIGURE, compare=False)
     #: The summarised draws themselves, by label.
     kept: dict[str, Array] = field(metadata=FIGURE, compare=False)

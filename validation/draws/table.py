@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from arviz_base import rcParams
 from arviz_stats.base import array_stats
 
 from conjugate.arrays import Array
@@ -47,7 +48,7 @@ def summarise_draws(values: Array) -> DrawSummary:
         errors = [sd * float(array_stats.mcse(scaled, method=kind)) for kind in ("mean", "sd")]
         diagnostics = [
             array_stats.ess(scaled, method="bulk"),
-            array_stats.ess(scaled, method="tail", prob=(0.025, 0.975)),
+            array_stats.ess(scaled, method="tail", prob=rcParams["stats.ci_prob"]),
             array_stats.rhat(scaled) if len(values) > 1 else np.nan,
         ]
     # It would call a constant series perfectly mixed.

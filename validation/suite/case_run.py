@@ -36,6 +36,8 @@ class CaseResult:
     published: tuple[PublishedValue, ...] = ()
     #: None where the case raised.
     comparison: Comparison | None = None
+    #: Only where samplers were asked for by name; all else in a run is fixed by its seed.
+    ess_per_second: float | None = None
 
 
 def published_value(entry: Published, posterior: Family, draws: Values | None) -> PublishedValue:

@@ -38,6 +38,10 @@ class SuiteRun(Result):
     def samplers(self) -> list[str]:
         return list(dict.fromkeys(case.sampler for case in self.cases))
 
+    @property
+    def timed(self) -> bool:
+        return any(case.ess_per_second for case in self.cases)
+
     def worst_first(self) -> list[CaseResult]:
         """Then textbook cases, then the rest."""
         return sorted(self.cases, key=lambda c: (_WORST_FIRST.index(c.verdict), c.source is None))
@@ -73,7 +77,7 @@ class SuiteRun(Result):
             ]
             done = [case.comparison for case in own if case.comparison]
             errors = [each.largest_error for each in done if each.largest_error is not None]
-            speeds = [each.ess_per_second for each in done if each.ess_per_second]
+            speeds = [case.ess_per_second for case in own if case.ess_per_second]
             counts = Counter(case.verdict for case in own)
             rows.append([
                 sampler,
@@ -88,6 +92,6 @@ class SuiteRun(Result):
         for case in self.worst_first()[:20]:
             if case.verdict is not Verdict.PASS:
                 lines.append(f"  {case.verdict}: {case.name} ({case.sampler}). {case.reasons[0]}")
-        if len(self.samplers) > 1:
+        if self.timed:
             lines.append(wording.table(SAMPLER_HEADER, self.sampler_rows()))
         return "\n".join([*lines, f"Seed {self.seed}."])

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -73,7 +73,7 @@ def standard_of_a_case(cases: int, tolerance: float = effort.OWN_TOLERANCE) -> S
 
 def validate(
     families: Sequence[str] | None = None,
-    samplers: Sequence[str] = ("nutpie",),
+    samplers: Sequence[str] | None = None,
     *,
     seed: int | None = None,
     tolerance: float = effort.OWN_TOLERANCE,
@@ -83,7 +83,8 @@ def validate(
 ) -> SuiteRun:
     """Textbook cases, ``simulated`` more for each family, the properties and the MSE study."""
     families = list(dict.fromkeys(map(_family, _listed(families or list(FAMILIES)))))
-    samplers = list(dict.fromkeys(map(effort.require_sampler, _listed(samplers))))
+    timed = bool(samplers)
+    samplers = list(dict.fromkeys(map(effort.require_sampler, _listed(samplers or "nutpie"))))
     planned = plan(
         families, samplers, None if simulated is None else count("simulated", simulated, 0)
     )
@@ -109,10 +110,14 @@ def validate(
 
     properties, risk = [each for family in families for each in done[family]], done.get("risk")
     verdict = Verdict.worst(part.verdict for part in [*cases.values(), *properties, risk] if part)
-    ordered = tuple(cases[each] for each in planned)
+    ordered = tuple(_with_speed(cases[each]) if timed else cases[each] for each in planned)
     return SuiteRun(
         verdict, seed, standard.tolerance, effort.FALSE_ALARM, ordered, tuple(properties), risk
     )
+
+
+def _with_speed(case: CaseResult) -> CaseResult:
+    return replace(case, ess_per_second=case.comparison.ess_per_second) if case.comparison else case
 
 
 def _listed(names: Sequence[str]) -> Sequence[str]:

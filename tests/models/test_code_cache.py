@@ -1,0 +1,47 @@
+import numba
+import pytest
+
+from mcmc_models import code_cache
+
+SOURCE = """
+from numba import cfunc
+@cfunc("float64(float64)", cache=CACHE)
+def function(x):
+    return inner(x)
+"""
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("CONJUCHECK_CACHE_DIR", str(tmp_path / "cache"))
+    return tmp_path / "cache"
+
+
+def load(factor):
+    return code_cache.load(SOURCE, {"inner": numba.njit(lambda x: factor * x)}, f"times {factor}")[
+        "function"
+    ]
+
+
+def test_code_is_reused_for_the_same_identity_only():
+    assert [(f.ctypes(2), f.cache_hits) for f in (load(3), load(3), load(5))] == [
+        (6, 0),
+        (6, 1),
+        (10, 0),
+    ]
+
+
+@pytest.mark.parametrize("pattern", ["*.nbc", "*.nbi", "*.sha256", "*.py"])
+@pytest.mark.parametrize(
+    "damage", [lambda b: b[: len(b) // 2], lambda b: b[:40] + b"\xff" + b[41:]]
+)
+def test_a_damaged_cache_is_rebuilt(folder, pattern, damage):
+    load(3)
+    (path,) = folder.rglob(pattern)
+    path.write_bytes(damage(path.read_bytes()))
+    assert [(f.ctypes(2), f.cache_hits) for f in (load(3), load(3))] == [(6, 0), (6, 1)]
+
+
+def test_a_cache_that_cannot_be_written_costs_only_time(folder):
+    folder.write_text("a file in the way")
+    assert load(3).ctypes(2) == 6
