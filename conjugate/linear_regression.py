@@ -204,12 +204,23 @@ class LinearRegression(Family):
         }
 
     def adjusted(self, label: str, shift: Array = 0.0, strength: Array = 1.0) -> Self:
-        """The other coefficients' priors, and all correlations, stay as they are."""
+        """The prior of the other coefficients, given this one, stays as it is."""
         if label == "sigma2":
             return self._with(nu=strength * self.nu, s2=self.s2 * np.exp(shift))
-        axis = self._axis(label)
-        root = self.root * last_axis(strength, 2) ** (axis / 2)
-        return self._from_root(self.mean + last_axis(shift) * axis, root, self.nu, self.s2)
+        white = gaussian.solve_lower(self.root.mT, self._axis(label))
+        along = white / last_axis(np.vecdot(white, white))
+        mean = self.mean + last_axis(shift) * gaussian.solve_upper(self.root, along)
+        # This adds (strength − 1) / its prior variance to the coefficient's own precision.
+        change = last_axis(np.sqrt(strength) - 1, 2) * along[..., None] * self._axis(label)
+        root = least_squares.reduce(self.root + change, np.zeros(self._size)).root
+        return self._from_root(mean, root, self.nu, self.s2)
+
+    def vague(self, statistics: Fit | None = None) -> Self:
+        """Scaled as a whole, until no coefficient is worth more than one observation."""
+        self.require_proper("centre to keep")
+        most = np.max([self.worth(label, statistics).size for label in self.labels[:-1]], axis=0)
+        root = self.root / last_axis(np.sqrt(most), 2)
+        return self._from_root(self.mean, root, np.float64(1), self.s2)
 
     def tempered(self, power: float) -> Self:
         nu, s2 = gaussian.tempered_variance(self.nu, self.s2, self._size, power)

@@ -12,6 +12,7 @@ from conjugate import (
     NormalKnownMean,
     NormalKnownVariance,
 )
+from tests.examples import X, Y
 
 AS_SCIPY = [
     (BetaBinomial, {}, lambda p: stats.beta(p.a, p.b)),
@@ -70,3 +71,24 @@ def test_a_mixture_is_made_robust_around_its_mean():
     robust = Mixture([0.25, 0.75], [GammaPoisson(8, 4), GammaPoisson(12, 2)]).robust(0.2)
     assert robust.weights == pytest.approx([0.2, 0.6, 0.2])
     assert robust.components[2].hyperparameters == pytest.approx({"shape": 5, "rate": 1})
+
+
+def test_adjusting_a_coefficient_keeps_the_others_given_it():
+    cov = np.array([[2.5, -0.7, 0.4], [-0.7, 0.9, 0.1], [0.4, 0.1, 1.6]])
+    prior = LinearRegression([1.0, -0.5, 2.0], np.linalg.inv(cov), 7, 0.6)
+    moved = prior.adjusted("beta[1]", shift=0.3, strength=4)
+    before, after = prior.marginal("beta[1]"), moved.marginal("beta[1]")
+    assert (after.mean(), after.std()) == pytest.approx((-0.2, before.std() / 2))
+    beta = np.random.default_rng(0).normal(size=(5, 3))
+    given = [
+        stats.multivariate_normal(p.mean, c).logpdf(beta)
+        - stats.norm(p.mean[1], np.sqrt(c[1, 1])).logpdf(beta[:, 1])
+        for p, c in [(prior, cov), (moved, np.linalg.inv(moved.precision))]
+    ]
+    assert given[0] == pytest.approx(given[1])
+
+
+def test_a_vague_g_prior_has_g_equal_to_n():
+    prior = LinearRegression.g_prior(X, 0.5, 3, 0.6)
+    vague = prior.vague(prior.statistics(prior.observe(Y, X)))
+    assert vague.precision == pytest.approx(X.T @ X / len(Y))
