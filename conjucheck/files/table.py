@@ -1,5 +1,6 @@
 """The columns of a user's data file, as numbers and labels."""
 
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -7,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from conjucheck.files.cells import Floats, Labels, Mask, Table, distinct
-from conjucheck.files.header import find_column, only_number_column
+from conjucheck.files.header import find_column, name_key, only_number_column
 from conjucheck.files.load import load_table
 from conjucheck.files.numerals import parse_numbers
 from conjucheck.files.source import display_name, read_bytes
@@ -83,12 +84,14 @@ def read_columns(
 def _parse_labels(table: Table, column: int) -> tuple[Labels, Mask, list[str]]:
     """Labels stay as typed ("01" is not "1"); only an empty cell and R's NA are missing."""
     texts, codes = distinct(table.columns[column])
+    # Labels that look the same are the same: accents may be stored apart, and lines may wrap.
+    texts = [" ".join(unicodedata.normalize("NFC", text).split()) for text in texts]
     name, notes = quoted(table.header[column]), []
     if "NA" in texts:
         notes.append(f"In column {name}, 'NA' was read as missing. If it is a group, rename it.")
     spellings: dict[str, str] = {}
     for text in texts:
-        if (other := spellings.setdefault(text.casefold(), text)) != text:
+        if (other := spellings.setdefault(name_key(text).rstrip("."), text)) != text:
             notes.append(f"In column {name}, {listed([other, text])} count as different labels.")
             break
     present = np.array([text not in ("", "NA") for text in texts])
