@@ -7,6 +7,7 @@ from reports.page import Page, fill
 from validation.marginals import Curve
 from validation.posterior import PosteriorSummary
 
+_TOGETHER = "Prior, likelihood and posterior, at equal heights"
 _STYLES = {"posterior": "c0", "prior": "c1", "likelihood": "c2"}
 
 
@@ -18,9 +19,7 @@ def page(result: PosteriorSummary) -> Page:
 
 def charts(result: PosteriorSummary) -> list[Chart]:
     drawn = [
-        curves_chart(
-            f"{', '.join(curves).capitalize()}, at equal heights", result.named(label), curves
-        )
+        curves_chart(_TOGETHER if "prior" in curves else "Posterior", result.named(label), curves)
         for label, curves in result.curves.items()
     ]
     for label in next(iter(result.groups.values())).curves if result.groups else ():

@@ -62,6 +62,7 @@ def page(check: PriorCheck) -> Page:
 def _predictive(check: PriorCheck, who: str, prediction: Prediction | None) -> Iterator[Chart]:
     if prediction:
         chart = Chart(f"What the {who} predicts for a new observation", "observation", bare_y=True)
+        chart.rule(y=0)
         if check.histogram:
             chart.histogram(check.histogram.x, check.histogram.y, check.histogram_name)
         draw = chart.points if prediction.discrete and len(prediction.curve.x) < 50 else chart.line

@@ -235,6 +235,9 @@ def _update_curves(
         spans[2] = np.clip(spans[2], wanted.min() - reach, wanted.max() + reach)
         x = np.concatenate(spans)
         x = np.union1d(x, np.linspace(x.min(), x.max(), 60))
+        for end in before.support():
+            # Near a pole the prior would dwarf the rest of its own curve.
+            x = x[abs(x - end) > np.ptp(x) / 200] if before.logpdf(end) == np.inf else x
         at_prior, at_posterior = before.logpdf(x), after.logpdf(x)
         return {
             "prior": peak_scaled(x, at_prior),

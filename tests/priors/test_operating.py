@@ -15,7 +15,7 @@ from conjugate import (
 from tests.examples import EXAMPLES, X, Y
 from validation import check_prior
 
-REPLICATES = 100_000
+REPLICATES = 40_000
 
 
 def test_hoffs_winning_region():

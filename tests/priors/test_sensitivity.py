@@ -124,7 +124,7 @@ def test_automatic_and_given_alternatives():
     assert (sceptical.mean, sceptical.sd) == pytest.approx((1.5, 8 / 5))
     assert parse_prior(rows["robust"].prior_call) == prior.robust(0.2)
     assert rows["t test"].interval == pytest.approx(stats.ttest_1samp(y, 0).confidence_interval())
-    assert "reversed under t test" in check.describe()
+    assert "reversed under other priors: t test" in check.describe()
 
 
 def test_the_vague_prior_is_never_stronger_than_the_stated_one():

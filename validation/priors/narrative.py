@@ -93,11 +93,17 @@ def _p(check: PriorCheck) -> str:
 def conflicts(check: PriorCheck) -> Iterator[str]:
     if check.conflict.found:
         worst = min(check.conflict.checks, key=lambda each: each.p_value)
+        earlier = [c.statistic for c in check.conflict.checks[: check.conflict.checks.index(worst)]]
+        given = (
+            f", given the {_listed(earlier) if len(earlier) < 3 else 'other estimates'},"
+            if earlier
+            else ""
+        )
         seen = number(worst.observed, (worst.predicted[1] - worst.predicted[0]) / 4)
         yield (
             f"The prior and the data conflict ({_p(check)}): the observed {worst.statistic} is "
             f"{seen}, "
-            f"where the prior's 95% prediction is {interval(worst.predicted)}."
+            f"where the prior's 95% prediction{given} is {interval(worst.predicted)}."
         )
     # The groups share the level, or with enough of them one would always seem to conflict.
     count = len(check.group_checks)
@@ -140,12 +146,12 @@ def _size(check: PriorCheck) -> str:
 def _agreement(check: PriorCheck) -> str:
     accepted, others = check.claim_probability >= check.threshold, check.alternatives[1:]
     differ = [
-        f"{a.name} ({chance(a.claim_probability)})"
+        f"{a.name} (P {_is(a.claim_probability)})"
         for a in others
         if (a.claim_probability >= check.threshold) != accepted
     ]
     if differ:
-        return f"The decision depends on the prior: it is reversed under {_listed(differ)}."
+        return f"The decision is reversed under other priors: {_listed(differ)}."
     return (
         "The decision is the same under every other prior tried: "
         f"{_listed([a.name for a in others])}."

@@ -29,7 +29,7 @@ def predict(family: Family, data: Values) -> Prediction:
     design = family.one_more(data)[1] if data else {}
     new = family.predictive(**design)
     low, high = map(float, new.interval())
-    ends = np.r_[plot_range(new), histogram(data["y"], new.discrete).x if data else []]
+    ends = np.r_[plot_range(new), [data["y"].min(), data["y"].max()] if data else []]
     x = np.union1d(np.linspace(ends.min(), ends.max(), 80), np.linspace(ends[0], ends[1], 40))
     x = np.unique(x.round().clip(0)) if new.discrete else x
     try:

@@ -37,13 +37,13 @@ def _elir(case: Case, own: list[Array]) -> float:
     ]
     elir = sum(weight * value for weight, _, value in parts)
     if elir == -np.inf:
-        raise UndefinedError("ELIR is undefined, as the prior's density is infinite at an end")
+        raise UndefinedError("it is undefined, as the prior's density is infinite at an end")
     if all(_touches_an_end(part, case.label) for _, part, _ in parts):
-        raise UndefinedError("ELIR misleads, as the prior's density does not fall to 0 at an end")
+        raise UndefinedError("it misleads, as the prior's density does not fall to 0 at an end")
     if len(parts) > 1:
         elir -= sum(weight * _disagreement(case, part) for weight, part, _ in parts)
     if not elir > 0:
-        raise UndefinedError("ELIR is not positive for this prior")
+        raise UndefinedError("it is not positive for this prior")
     return float(elir)
 
 
