@@ -64,6 +64,8 @@ def _panels(result: Study, across: str) -> dict[str, list[Row]]:
     # What the axis already fixes, such as a vector's other entries, needs no panels of its own.
     steps = len({point[across] for point in points})
     held = [k for k in points[0] if len({(point[across], point[k]) for point in points}) > steps]
+    if across != "n" and "n" not in held:
+        held.insert(0, "n")
     for row in result.rows:
         at = ", ".join(f"{name} = {_coordinates(row)[name]:.10g}" for name in held)
         panels[f"{row.parameter} at {at}" if at else row.parameter].append(row)

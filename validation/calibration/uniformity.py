@@ -43,7 +43,7 @@ def _log_poisson(count: Array, mean: float) -> Array:
 
 @lru_cache(maxsize=64)
 def band(size: int, rate: float) -> tuple[Array, Array]:
-    """The least and greatest counts, which uniform ranks leave with a chance of at most ``rate``."""
+    """Limits on the counts, which uniform ranks leave with a chance of at most ``rate``."""
 
     def limits(tail: float) -> tuple[Array, Array]:
         low, high = stats.binom.ppf(tail, size, GRID), stats.binom.isf(tail, size, GRID)
@@ -61,7 +61,7 @@ def band(size: int, rate: float) -> tuple[Array, Array]:
 def error_bound(counts: Array, missing: int, size: int) -> float:
     """An upper limit on the largest |P(rank ≤ u) − u|, wherever the missing ranks would fall.
 
-    Every point must be within the limit, so Clopper-Pearson ends need no allowance for their number.
+    Every point must be within the limit, so Clopper-Pearson ends need no allowance for how many.
     """
     most = counts + missing
     low = np.where(counts > 0, special.betaincinv(counts, size - counts + 1, 1 - CONFIDENCE), 0)

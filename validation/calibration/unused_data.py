@@ -6,6 +6,7 @@ and its own log likelihood drops the same half.
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -24,7 +25,7 @@ def unused_data(subject: Subject, data_sets: Sequence[Values]) -> dict[str, tupl
     """For each array, how many entries had no effect, and how many could be tried."""
     rng, used, inert = np.random.default_rng(0), set[Entry](), Counter[Entry]()
     entries = [(k, i) for k, value in data_sets[0].items() for i in _sample(np.size(value), rng)]
-    for data, other in zip(data_sets, data_sets[1:], strict=False):
+    for data, other in pairwise(data_sets):
         if not (pending := [entry for entry in entries if entry not in used]):
             break
         target = subject.target(data)
