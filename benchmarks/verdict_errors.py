@@ -81,11 +81,11 @@ def verdict_of(draws, posterior):
 
 def by_rule(name, scenario):
     """How often our check and each rule reject the same draws: at 4 × 1,000 / 4 × 10,000."""
-    rng, seen = stream(SEED, name, "rules"), []
+    rng, posterior, seen = stream(SEED, name, "rules"), scenario.posterior, []
     for _ in range(RULE_RUNS):
         long = scenario.draw(10_000, rng)
         seen.append([
-            [verdict_of(draws, scenario.posterior) == "fail", *rejections(draws, scenario.posterior)]
+            [verdict_of(draws, posterior) == "fail", *rejections(draws, posterior)]
             for draws in ({k: v[:, :1000] for k, v in long.items()}, long)
         ])  # fmt: skip
     return [" / ".join(map(percent, pair)) for pair in np.mean(seen, axis=0).T]
@@ -124,7 +124,8 @@ def false_alarms():
     print(markdown(["right sampler, 4 × 1,000", "pass", "inconclusive", "false alarms"], rows))
     low, high = stats.binomtest(total["fail"], total.total()).proportion_ci()
     print(
-        f"False-alarm rate {total['fail'] / total.total():.2g}, 95% interval {low:.2g} to {high:.2g}\n"
+        f"False-alarm rate {total['fail'] / total.total():.2g}, 95% interval {low:.2g} to "
+        f"{high:.2g}\n"
     )
 
 

@@ -1,4 +1,4 @@
-"""Evaluate PyTensor graphs on NumPy, which takes milliseconds to set up where Numba takes seconds."""
+"""Evaluate PyTensor graphs on NumPy, which is set up in milliseconds where Numba takes seconds."""
 
 import threading
 from collections.abc import Mapping, Sequence

@@ -33,7 +33,7 @@ def mixture_prior(weights: Tensor, components: Sequence[Callable[[], None]]) -> 
     ]
     first, free = parts[0], []
     for index, rv in enumerate(first.free_RVs):
-        start = sum(weights[k] * each[index] for k, each in enumerate(starts))
+        start = pt.add(*(weights[k] * each[index] for k, each in enumerate(starts)))
         free.append(pm.Flat(f"{rv.name}_unconstrained", shape=start.shape, initval=start))
 
     def at_free(part: pm.Model, outputs: list[Tensor]) -> list[Tensor]:

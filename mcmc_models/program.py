@@ -20,7 +20,7 @@ from mcmc_models.native import NativeDensity, Table
 
 
 class Program:
-    """With ``swap_observed``, plain observed arrays can be swapped too, under their variable's name."""
+    """With ``swap_observed``, plain observed arrays can be swapped too, by variable name."""
 
     def __init__(self, model: Any, *, swap_observed: bool = False) -> None:
         self.model = model
@@ -122,7 +122,7 @@ class Program:
 
     @cached_property
     def compiled(self) -> tuple[NativeDensity, NumpyFunction]:
-        """The density, and its terms that depend on the data alone, which ``bind`` computes once."""
+        """The density, and its terms that depend on data alone, which a target computes once."""
         with self.observed_swapped():
             log_density = self.model.logp()
         checks = (

@@ -20,6 +20,10 @@ from mcmc_models.program import Target
 _STEPS = {"metropolis": pm.Metropolis, "slice": pm.Slice}
 
 
+class SamplerError(RuntimeError):
+    """The sampler gave up, as when no starting point has a finite density."""
+
+
 @dataclass(frozen=True, eq=False)
 class Run:
     #: Constrained values by name, shaped (chain, draw, ...).
@@ -65,7 +69,10 @@ def sample(
         blocking=False,
         **settings,
     )
-    points, statistics = running.wait().get_arrow_trace()
+    try:
+        points, statistics = running.wait().get_arrow_trace()
+    except RuntimeError as error:
+        raise SamplerError(" ".join(str(error).partition("Stack backtrace")[0].split())) from None
     seconds, first = time.perf_counter() - started, 0 if keep_warmup else tune
     rows = np.stack(
         [
@@ -141,5 +148,7 @@ def _quiet_pymc() -> Iterator[None]:
     logger.setLevel(logging.CRITICAL)
     try:
         yield
+    except pm.exceptions.SamplingError as error:
+        raise SamplerError(str(error).partition("\n")[0]) from None
     finally:
         logger.setLevel(level)

@@ -123,6 +123,10 @@ def _path(mark: _Mark, across: Axis, up: Axis) -> Markup:
         x, y = np.where(np.isnan(x), across.ends, x), np.where(np.isnan(y), up.ends, y)
     shown = np.isfinite(x) & np.isfinite(y)
     after_gap = np.r_[True, ~shown[:-1]] | (mark.kind == "dots")
+    if mark.kind in ("line", "area") and len(x) > 2:
+        # Points inside a level stretch cost bytes and show nothing.
+        level = (y[:-2] == y[1:-1]) & (y[1:-1] == y[2:]) & (np.diff(x)[1:] * np.diff(x)[:-1] >= 0)
+        shown[1:-1] &= ~level
     tail = "h0" if mark.kind == "dots" else ""
     steps = zip(after_gap[shown].tolist(), x[shown].tolist(), y[shown].tolist(), strict=True)
     d = "".join(f"{'M' if gap else 'L'}{a:g} {b:g}{tail}" for gap, a, b in steps)

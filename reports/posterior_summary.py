@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from reports.chart import Chart
 from reports.page import Page, fill
-from validation.marginals import Curve
+from validation.curves import Curve
 from validation.posterior import PosteriorSummary
 
 _TOGETHER = "Prior, likelihood and posterior, at equal heights"

@@ -12,7 +12,7 @@ from validation.draws import table
 from validation.draws.decision import Decision, Standard
 from validation.draws.judge import Judge
 from validation.draws.pictures import Picture, picture
-from validation.marginals import MarginalSummary, summarise
+from validation.marginals import MarginalSummary, marginals
 from validation.results import FIGURE, Result, Verdict
 
 _MOST_PICTURES = 12
@@ -120,7 +120,7 @@ def conclude(
             f"The sampler reported {wording.counted(sampling.divergences, 'divergence')}."
         )
     summary = {label: table.summarise_draws(values) for label, values in judge.first.items()}
-    slowest = float(np.min([each.ess_bulk for each in summary.values()]))
+    slowest = float(np.min([each.ess_bulk for each in summary.values()], initial=np.inf))
     blamed = " ".join(decision.reasons)
     shown = sorted(
         (k for k, v in summary.items() if np.isfinite(v.mean)), key=lambda k: k not in blamed
@@ -129,9 +129,9 @@ def conclude(
         verdict=verdict,
         reasons=tuple(reasons),
         exact=repr(posterior),
-        posterior={label: summarise(posterior.marginal(label)) for label in posterior.labels},
+        posterior=marginals(posterior),
         summary=summary,
-        summarised_draws=next(iter(judge.first.values())).shape[1],
+        summarised_draws=max((values.shape[1] for values in judge.first.values()), default=0),
         chains=judge.chains,
         draws=judge.length,
         tolerance=standard.tolerance,
@@ -141,7 +141,7 @@ def conclude(
         sampler=sampling.sampler,
         seed=sampling.seed,
         divergences=sampling.divergences,
-        ess_per_second=slowest / sampling.seconds if sampling.seconds else None,
+        ess_per_second=slowest / sampling.seconds if sampling.seconds and slowest > 0 else None,
         kept=judge.first,
         pictures=tuple(
             picture(

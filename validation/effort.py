@@ -37,7 +37,6 @@ class Effort:
     #: None draws more until the verdict is decided.
     draws: int | None = None
     tune: int = 1000
-    cores: int | None = None
 
     @classmethod
     def checked(

@@ -1,17 +1,12 @@
-"""Exact marginals as plain numbers and curves."""
+"""Exact marginals as plain numbers."""
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from conjugate import Family, InputError
-from conjugate.arrays import Array
 from conjugate.distributions import Distribution
 from validation import wording
 
 type Interval = tuple[float, float]
-
-_CURVE_POINTS = 90
 
 
 @dataclass(frozen=True)
@@ -56,6 +51,10 @@ def summarise(distribution: Distribution) -> MarginalSummary:
     )
 
 
+def marginals(posterior: Family) -> dict[str, MarginalSummary]:
+    return {label: summarise(posterior.marginal(label)) for label in posterior.labels}
+
+
 def require_single(name: str, value: object) -> Family:
     """One prior or posterior, not a batch of them."""
     if not isinstance(value, Family):
@@ -66,51 +65,3 @@ def require_single(name: str, value: object) -> Family:
             "Data with an extra axis, such as a one-column table, make a batch"
         )
     return value
-
-
-@dataclass(frozen=True, eq=False)
-class Curve:
-    x: Array
-    y: Array
-
-
-def plot_range(distribution: Distribution) -> Interval:
-    """The bulk, without letting a heavy tail squeeze the peak into a line."""
-    low, lower, upper, high = distribution.ppf(np.array([0.001, 0.1, 0.9, 0.999]))
-    reach = 1.5 * (upper - lower)
-    return float(max(low, lower - reach)), float(min(high, upper + reach))
-
-
-def density_curve(distribution: Distribution, span: Interval) -> Curve:
-    x = np.linspace(*span, _CURVE_POINTS)
-    return Curve(x, distribution.pdf(x))
-
-
-def learning_curves(prior: Family, posterior: Family, label: str) -> dict[str, Curve]:
-    """Prior, likelihood and posterior of one parameter, each scaled to a height of 1.
-
-    The likelihood is the posterior over the prior, so other parameters are integrated out.
-    """
-    after = posterior.marginal(label)
-    low, high = plot_range(after)
-    if not prior.proper or not after.exact:
-        curve = density_curve(after, (low, high))
-        return {"posterior": Curve(curve.x, curve.y / curve.y.max())}
-    before = prior.marginal(label)
-    # Show as much of the prior as leaves the posterior visible.
-    width, (start, stop), (floor, ceiling) = high - low, plot_range(before), after.support()
-    start = max(min(start, low - width / 3), low - 3 * width, floor + min(width, low - floor) / 1e3)
-    stop = min(
-        max(stop, high + width / 3), high + 3 * width, ceiling - min(width, ceiling - high) / 1e3
-    )
-    x = np.union1d(
-        np.linspace(start, stop, _CURVE_POINTS // 2), np.linspace(low, high, _CURVE_POINTS // 2)
-    )
-    with np.errstate(invalid="ignore"):
-        logs = {"prior": before.logpdf(x), "posterior": after.logpdf(x)}
-        logs["likelihood"] = logs["posterior"] - logs["prior"]
-    finite = {
-        name: np.where(np.isfinite(logs[name]), logs[name], -np.inf)
-        for name in ("prior", "likelihood", "posterior")
-    }
-    return {name: Curve(x, np.exp(y - y.max())) for name, y in finite.items() if y.max() > -np.inf}

@@ -10,14 +10,12 @@ import numpy as np
 from conjugate import Family
 from conjugate.arrays import Array
 from validation import wording
+from validation.curves import Curve, bulk_curve, learning_curves
 from validation.marginals import (
     SUMMARY_HEADER,
-    Curve,
     Interval,
     MarginalSummary,
-    density_curve,
-    plot_range,
-    summarise,
+    marginals,
 )
 from validation.observed import Observed, observe, observe_groups
 from validation.results import FIGURE, Result
@@ -160,6 +158,8 @@ def conclude(
     """``compared`` lists the labels whose differences between groups are wanted."""
     posterior = prior.absorb(observed.statistics)
     each = {name: prior.absorb(group.statistics) for name, group in groups.items()}
+    with np.errstate(all="ignore"):
+        estimates = prior.by_label(prior.estimate(observed.statistics)) if observed.n else {}
     pairs = list(combinations(each, 2))
     if len(each) > _MOST_PAIRED_GROUPS:
         pairs = pairs[: len(each) - 1]
@@ -181,14 +181,10 @@ def conclude(
         },
         differences=tuple(_difference(each, label, b, a) for label in compared for a, b in pairs),
         curves={
-            label: _update_curves(prior, observed, posterior, label)
+            label: learning_curves(prior, posterior, label, estimates.get(label))
             for label in posterior.labels[:_MOST_DRAWN]
         },
     )
-
-
-def marginals(posterior: Family) -> dict[str, MarginalSummary]:
-    return {label: summarise(posterior.marginal(label)) for label in posterior.labels}
 
 
 def _difference(
@@ -199,48 +195,3 @@ def _difference(
     return Difference(
         label, first, second, float(gap.mean()), float(gap.std()), (low, high), float(gap.sf(0.0))
     )
-
-
-def bulk_curve(family: Family, label: str) -> Curve:
-    marginal = family.marginal(label)
-    return density_curve(marginal, plot_range(marginal))
-
-
-def peak_scaled(x: Array, log_height: Array) -> Curve:
-    log_height = np.where(np.isfinite(log_height), log_height, -np.inf)
-    return Curve(x, np.exp(log_height - log_height.max()))
-
-
-def _update_curves(
-    prior: Family, observed: Observed, posterior: Family, label: str
-) -> dict[str, Curve]:
-    """Prior, likelihood and posterior with all three peaks in view, however far apart they lie.
-
-    The likelihood is the posterior over the prior, so other parameters are integrated out.
-    """
-    after = posterior.marginal(label)
-    near = np.linspace(*plot_range(after), 60)
-    with np.errstate(all="ignore"):
-        if not (prior.proper and after.exact and observed.n):
-            return {"posterior": peak_scaled(near, after.logpdf(near))}
-        before, width = prior.marginal(label), np.ptp(near)
-        estimate = prior.by_label(prior.estimate(observed.statistics))[label]
-        ladder = (estimate if np.isfinite(estimate) else near[30]) + width * np.sinh(
-            np.linspace(-4, 4, 161)
-        )
-        likely = peak_scaled(ladder, after.logpdf(ladder) - before.logpdf(ladder))
-        spans = [near, ladder[likely.y > 0.02], np.linspace(*plot_range(before), 60)]
-        wanted = np.r_[near, spans[1], before.median()]
-        reach = np.ptp(wanted) / 2
-        spans[2] = np.clip(spans[2], wanted.min() - reach, wanted.max() + reach)
-        x = np.concatenate(spans)
-        x = np.union1d(x, np.linspace(x.min(), x.max(), 60))
-        for end in before.support():
-            # Near a pole the prior would dwarf the rest of its own curve.
-            x = x[abs(x - end) > np.ptp(x) / 200] if before.logpdf(end) == np.inf else x
-        at_prior, at_posterior = before.logpdf(x), after.logpdf(x)
-        return {
-            "prior": peak_scaled(x, at_prior),
-            "likelihood": peak_scaled(x, at_posterior - at_prior),
-            "posterior": peak_scaled(x, at_posterior),
-        }

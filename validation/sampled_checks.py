@@ -11,15 +11,17 @@ from conjugate import Family, InputError
 from conjugate.arrays import Array, Values
 from mcmc_models.prediction import predict
 from mcmc_models.program import Program, Target
-from mcmc_models.samplers import sample
+from mcmc_models.samplers import SamplerError, sample
 from validation.bridge import as_numbers, target_for
 from validation.comparison import Comparison, Sampling, conclude
 from validation.density.check import Evidence, check_density
 from validation.density.result import DensityCheck
+from validation.draws.decision import Decision
 from validation.draws.judge import Judge
 from validation.draws.predictive import PredictiveTransform
 from validation.draws.sequential import draw_until_decided
 from validation.effort import Effort
+from validation.results import Verdict
 from validation.seeds import stream
 from validation.variables import Translation, Variables
 
@@ -57,7 +59,8 @@ def check_user_model(
         raise InputError(f"model must be a pm.Model with free variables, not {model!r:.60}")
     if discrete := [rv.name for rv in model.free_RVs if "float" not in rv.dtype]:
         raise InputError(
-            f"{', '.join(discrete)} is discrete, and NUTS cannot sample it: sum it out, or pass draws to compare()"
+            f"{', '.join(discrete)} is discrete, and NUTS cannot sample it: sum it out, or pass "
+            "draws to compare()"
         )
     available = [variable.name for variable in [*model.free_RVs, *model.deterministics]]
     translate, target = (
@@ -71,7 +74,8 @@ def check_user_model(
             value = translated[parameter.name]
             if value.shape[axes:] not in (parameter.shape, parameter.shape or (1,)):
                 raise InputError(
-                    f"{parameter.name} has shape {value.shape[axes:]} in the model, but {parameter.shape} in the posterior"
+                    f"{parameter.name} has shape {value.shape[axes:]} in the model, but "
+                    f"{parameter.shape} in the posterior"
                 )
             translated[parameter.name] = value.reshape(value.shape[:axes] + parameter.shape)
         return translated
@@ -121,16 +125,19 @@ def _sample_and_judge(
             tune=effort.tune,
             rng=rng,
             names=names,
-            cores=effort.cores,
         )
         draws = to_parameters(run.draws)
         judge.add(draws, predictions.uniforms(draws, rng) if predictions else None)
         runs.append((run.divergences, run.seconds))
 
-    if effort.draws is None:
-        decision = draw_until_decided(extend, judge, effort.standard, effort.chains)
-    else:
-        extend(effort.draws)
-        decision = judge.decide(effort.standard)
-    sampling = Sampling(effort.sampler, effort.seed, sum(count for count, _ in runs), runs[0][1])
+    try:
+        if effort.draws is None:
+            decision = draw_until_decided(extend, judge, effort.standard, effort.chains)
+        else:
+            extend(effort.draws)
+            decision = judge.decide(effort.standard)
+    except SamplerError as error:
+        decision = Decision(Verdict.FAIL, (f"The sampler stopped: {error}",), "sampler error")
+    divergences, seconds = sum(count for count, _ in runs), runs[0][1] if runs else None
+    sampling = Sampling(effort.sampler, effort.seed, divergences, seconds)
     return conclude(judge, decision, effort.standard, sampling, posterior, prior, density)

@@ -1,4 +1,4 @@
-"""Find the exact posterior's parameters among a user's variables, whatever their names and scales."""
+"""Find the posterior's parameters among a user's variables, whatever their names and scales."""
 
 from collections.abc import Callable, Collection, Mapping
 
@@ -60,8 +60,10 @@ class Translation:
             for name, scale in sources:
                 if name not in available:
                     raise InputError(
-                        f"there is no variable {name!r} in {holder}, only {', '.join(list(available)[:30]) or 'none'}. "
-                        f"Map one to {parameter.name} with variables= (--variable on the command line)"
+                        f"there is no variable {name!r} in {holder}, only "
+                        f"{', '.join(list(available)[:30]) or 'none'}. "
+                        f"Map one to {parameter.name} with variables= (--variable on the command "
+                        "line)"
                     )
                 if scale not in SCALES:
                     raise InputError(
@@ -81,14 +83,22 @@ class Translation:
         if len(rule) == 1:
             ((name, scale),) = rule
             if scale == "precision" and len(parameter.shape) == 2:
-                return np.linalg.inv(values[name])
+                return _inverse(values[name])
             return SCALES[scale](values[name])
         entries = [SCALES[scale](values[name]) for name, scale in rule]
         if len(entries) != len(parameter.entries) or len({np.shape(e) for e in entries}) > 1:
             raise InputError(
                 f"{parameter.name} needs {len(parameter.entries)} variables of one shape"
             )
-        whole = np.empty((*np.shape(entries[0]), *parameter.shape))
+        whole: Array = np.empty((*np.shape(entries[0]), *parameter.shape))
         for index, entry in zip(parameter.entries.values(), entries, strict=True):
             whole[(..., *index)] = whole[(..., *index[::-1])] = entry
         return whole
+
+
+def _inverse(matrices: Array) -> Array:
+    """nan for a singular matrix, where NumPy would give up on all the others too."""
+    regular = np.isfinite(np.linalg.slogdet(matrices).logabsdet)[..., None, None]
+    return np.where(
+        regular, np.linalg.inv(np.where(regular, matrices, np.eye(matrices.shape[-1]))), np.nan
+    )

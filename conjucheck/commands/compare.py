@@ -42,7 +42,8 @@ def _variables(texts: list[str]) -> dict[str, Any]:
         parameter, _, sources = (part.strip() for part in text.partition("="))
         if not sources or parameter in variables:
             raise InputError(
-                f"--variable should look like sigma2=sigma:sd, once for each parameter, not {text!r}"
+                "--variable should look like sigma2=sigma:sd, once for each parameter, not "
+                f"{text!r}"
             )
         pairs = (source.partition(":") for source in sources.split(","))
         variables[parameter] = [(name.strip(), scale.strip() or "same") for name, _, scale in pairs]

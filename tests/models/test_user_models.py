@@ -10,9 +10,10 @@ from conjugate import (
     InputError,
     LinearRegression,
     NormalInverseGamma,
+    NormalInverseWishart,
     NormalKnownVariance,
 )
-from tests.examples import X, Y
+from tests.examples import EXAMPLES, X, Y
 
 POSTERIOR = NormalInverseGamma(1.2, 3, 7, 0.6).update(Y)
 KNOWN = NormalKnownVariance(1.2, sd=0.6, data_sd=2).update(Y)
@@ -93,3 +94,24 @@ def test_models_that_cannot_be_checked_are_refused():
         validation.check_model(known_variance(lambda: pm.Normal("theta", np.zeros(7))), KNOWN)
     with pytest.raises(InputError, match=r"pm\.Model"):
         validation.check_model("model.py", BetaBinomial(2, 3))
+
+
+def test_a_model_that_cannot_be_sampled_fails_with_the_reason():
+    with pm.Model() as model:
+        pm.Poisson("y", pm.Normal("theta") - 100, observed=[3, 4, 9])
+    result = validation.check_model(model, KNOWN, seed=1)
+    assert result.verdict == "fail"
+    assert "gives no probability" in repr(result)
+    assert "The sampler stopped" in result._repr_html_()
+
+
+def test_a_wishart_on_the_precision_matches_the_inverse_wishart():
+    prior, data = EXAMPLES["inverse wishart"]
+    with pm.Model() as model:
+        precision = pm.Wishart("P", nu=9, V=np.linalg.inv(prior.scale))
+        theta = pm.MvNormal("theta", prior.mean, tau=2.5 * precision)
+        pm.MvNormal("y", theta, tau=precision, observed=data["y"])
+    meant = NormalInverseWishart(prior.mean, 2.5, 9, prior.scale).update(**data)
+    validation.assert_agrees(
+        model, meant, seed=1, draws=2000, variables={"cov": ("P", "precision")}
+    )

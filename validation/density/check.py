@@ -57,6 +57,7 @@ def check_density(
     if size > goals.shape[1]:
         return DensityCheck(None, (f"{counts}, so only the draws were checked, not the density.",))
     points, arrived = coordinates.reach(sides.coordinates, target.start, goals)
+    arrived &= sides.clear_of_edges(points)
     if arrived.sum() < _DRAWS / 2:
         return DensityCheck(Verdict.INCONCLUSIVE, (_unreached(arrived),))
 
@@ -67,8 +68,9 @@ def check_density(
     allowed += (_OWN_PRECISION if evidence else _USER_PRECISION) * (1 + exact.max() - exact)
     resolution = float(np.median(allowed))
     errors = np.nan_to_num(abs(gaps - level), nan=np.inf, posinf=np.inf)
-    natural = gaps - jacobian_error(target, points)
-    natural = abs(natural - np.median(natural))
+    with np.errstate(invalid="ignore"):
+        natural = gaps - jacobian_error(target, points)
+        natural = abs(natural - np.median(natural))
     offset = level - evidence.value if evidence else 0.0
 
     verdict = Verdict.FAIL
@@ -85,7 +87,8 @@ def check_density(
     else:
         verdict = Verdict.PASS
         reason = (
-            f"The model's log density equals the exact one{'' if evidence else ', up to a constant,'}"
+            "The model's log density equals the exact "
+            f"one{'' if evidence else ', up to a constant,'}"
             f" at {len(points)} points in the bulk and the tails."
         )
     without = float(natural.max()) if np.isfinite(natural).all() else None

@@ -6,6 +6,7 @@ import numpy as np
 
 from conjugate import Family
 from conjugate.arrays import Array, Values
+from conjugate.parameters import SIMPLEX, UNIT_INTERVAL
 from mcmc_models.program import Target
 from validation.density import coordinates
 
@@ -26,6 +27,17 @@ class Sides:
             return self.posterior.log_density(values) + coordinates.log_volume(
                 self.posterior.parameters, values
             )
+
+    def clear_of_edges(self, points: Array) -> Array:
+        """False where a parameter is within a few floats of 0 or 1, or close to underflow."""
+        values, clear = self.parameters_at(points), np.ones(len(points), bool)
+        for parameter in self.posterior.parameters:
+            for factor in (1e-20, 1 + 1e-13):
+                moved = factor * values[parameter.name]
+                clear &= (
+                    (parameter.support.interior(moved) == moved).reshape(len(points), -1).all(1)
+                )
+        return clear
 
     def gap(self, points: Array) -> Array:
         exact = self.exact(self.parameters_at(points)) + coordinates.log_determinant(
@@ -48,16 +60,21 @@ class Sides:
         of the parameters bounds how well either side knows where the point is.
         """
         rng, values = np.random.default_rng(0), self.parameters_at(points)
-        spread = np.subtract(*np.quantile(points, [0.75, 0.25], axis=0))
+        spread = coordinates.spread(points)
         nudged = [
             self.gap(points + 1e-5 * spread * rng.uniform(-1, 1, points.shape)) for _ in range(2)
         ]
         exact, last_digit = self.exact(values), np.zeros(len(points))
+        bounded = [p for p in self.posterior.parameters if p.support in (UNIT_INTERVAL, SIMPLEX)]
+        step = coordinates.step_size(spread).min()
         for _ in range(3):
             moved = {
                 k: v * (1 - 4 * EPSILON * rng.integers(0, 3, v.shape)) for k, v in values.items()
             }
-            last_digit = np.fmax(last_digit, abs(self.exact(moved) - exact))
+            # Near an edge it also moves the coordinate, whose differences give the Jacobian.
+            jitter = abs(coordinates.flatten(bounded, moved) - coordinates.flatten(bounded, values))
+            blur = abs(self.exact(moved) - exact) + jitter.sum(1) / step
+            last_digit = np.fmax(last_digit, blur)
         with np.errstate(invalid="ignore"):
             noise = np.nan_to_num(abs(np.array(nudged) - gaps).max(0), posinf=0)
         last_digit = np.nan_to_num(last_digit, posinf=np.inf)

@@ -32,7 +32,7 @@ class ScoreEstimate:
 class Decision:
     verdict: Verdict
     reasons: tuple[str, ...]
-    #: What failed: "impossible draws", "extreme draw", "scores" or "single chain".
+    #: What failed: "impossible draws", "extreme draw", "scores", "single chain" or "sampler error".
     failed_test: str | None = None
     #: About how many draws in all would decide an inconclusive run.
     draws_needed: int | None = None
@@ -94,7 +94,8 @@ def decide(tally: Tally, standard: Standard, marginals: MarginalErrors) -> Decis
     ceiling = (limit + 2) * cautious_se.max() / standard.tolerance
     needed = _rounded(total * max(2, min(np.minimum(to_pass, to_fail).max(), ceiling) ** 2))
     reason = (
-        f"Nothing is shown to be wrong, but the {tally.scores.name(tally.scores.scores[bound.argmax()])} "
+        "Nothing is shown to be wrong, but the "
+        f"{tally.scores.name(tally.scores.scores[bound.argmax()])} "
         f"could be off by {bound.max():.2g} sd, more than the tolerance of {standard.tolerance:g}."
     )
     return Decision(Verdict.INCONCLUSIVE, (reason, _advice(needed)), None, needed, largest)
@@ -139,7 +140,8 @@ def _unready(tally: Tally, tolerance: float) -> Decision | None:
     elif length < TIMES_IN_A_CHAIN * time:
         label = tally.scores.labels[int(tally.times.max((0, 1)).argmax())]
         reason = (
-            f"The chains mix too slowly to judge: {label} takes about {time:,.0f} draws to forget its "
+            f"The chains mix too slowly to judge: {label} takes about {time:,.0f} draws to forget "
+            "its "
             f"past, and a chain of {length:,} must be {TIMES_IN_A_CHAIN} times that long."
         )
     else:

@@ -102,11 +102,15 @@ def _other(scores: ScoreSet, score: Score, mean: float) -> str:
         seen = max(mass + mean * np.sqrt(mass * (1 - mass)), 0)
         where = "the outer" if score.kind == "both tails" else f"the {score.kind.split()[0]}"
         return (
-            f"{first}'s tails are too {'heavy' if mean > 0 else 'light'}: {where} {mass:.0%} of the "
+            f"{first}'s tails are too {'heavy' if mean > 0 else 'light'}: {where} {mass:.0%} of "
+            "the "
             f"exact distribution holds {seen:.2%} of the draws."
         )
     if score.kind == "correlation":
-        return f"The dependence is wrong: {first} and {second} have {mean:+.2g} of correlation that should not be there."
+        return (
+            f"The dependence is wrong: {first} and {second} have {mean:+.2g} of correlation that "
+            "should not be there."
+        )
     if score.kind == "linked spread":
         return (
             f"The dependence is wrong: the spread of {second} does not follow {first} as it should."

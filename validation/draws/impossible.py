@@ -21,7 +21,8 @@ def outside_support(draws: Values, posterior: Family) -> str | None:
             chain, draw = np.argwhere(bad)[0]
             rule = parameter.support.description if finite.all() else "finite"
             return (
-                f"{parameter.name} must be {rule}, but is not in {wording.counted(bad.sum(), 'draw')}; "
+                f"{parameter.name} must be {rule}, but is not in "
+                f"{wording.counted(bad.sum(), 'draw')}; "
                 f"the first is draw {draw} of chain {chain}: {values[chain, draw].tolist()!r:.80}."
             )
     return None

@@ -7,7 +7,7 @@ from conjugate.arrays import Array
 
 
 def autocorrelation_time(series: Array) -> Array:
-    """Of each series on the last axis, by Geyer's (1992) initial monotone sequence; inf if constant.
+    """Along the last axis, by Geyer's (1992) initial monotone sequence; inf if constant.
 
     ArviZ's ESS counts differences between chains as slow mixing, and a constant series as fast.
     Here a chain that mixes quickly around the wrong place must stand out as just that.

@@ -7,7 +7,7 @@ from scipy import special
 
 from conjugate import Family
 from conjugate.arrays import Array
-from validation.marginals import Curve, density_curve, learning_curves, plot_range
+from validation.curves import Curve, density_curve, learning_curves, plot_range
 
 _BINS = 36
 _LEVELS = np.linspace(0, 1, 41)
@@ -38,12 +38,12 @@ def picture(
         heights = np.diff(np.searchsorted(ordered, edges)) / (len(ordered) * np.diff(edges))
     below = np.searchsorted(ordered, marginal.ppf(_LEVELS[1:-1]), side="right") / len(ordered)
     # A Bonferroni band over the plotted levels, at the draws' effective size.
-    reach = -special.ndtri(0.01 / (2 * len(below)))
+    reach = -special.ndtri(0.01 / (2 * (len(_LEVELS) - 2)))
     return Picture(
         label,
         Curve(edges, heights),
         density_curve(marginal, (low, high)),
         Curve(_LEVELS, np.r_[0, below, 1] - _LEVELS),
         reach * np.sqrt(_LEVELS * (1 - _LEVELS) / ess),
-        learning_curves(prior, posterior, label) if prior else {},
+        learning_curves(prior, posterior, label, points=24) if prior else {},
     )

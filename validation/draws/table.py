@@ -71,6 +71,7 @@ def rows(exact: dict[str, MarginalSummary], drawn: dict[str, DrawSummary]) -> li
                 wording.number(summary.mean, summary.sd), wording.number(summary.sd),
                 wording.interval(summary.interval),
                 shown(summary.mcse_mean, ".2g"), shown(summary.mcse_sd, ".2g"),
-                shown(summary.ess_bulk, ",.0f"), shown(summary.ess_tail, ",.0f"), shown(summary.r_hat, ".3f"),
+                shown(summary.ess_bulk, ",.0f"), shown(summary.ess_tail, ",.0f"),
+                shown(summary.r_hat, ".3f"),
             ])  # fmt: skip
     return lines

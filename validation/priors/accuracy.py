@@ -7,7 +7,8 @@ import numpy as np
 from conjugate import UndefinedError
 from conjugate.arrays import Array
 from conjugate.roots import crossings
-from validation.marginals import Curve, Interval
+from validation.curves import Curve
+from validation.marginals import Interval
 from validation.priors.case import Case
 from validation.results import FIGURE
 

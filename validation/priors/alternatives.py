@@ -7,8 +7,8 @@ import numpy as np
 
 from conjugate import Family, InputError
 from conjugate.family import Statistics
-from validation.marginals import Curve, Interval
-from validation.posterior import bulk_curve, peak_scaled
+from validation.curves import Curve, bulk_curve, peak_scaled
+from validation.marginals import Interval
 from validation.priors.case import Case
 from validation.priors.claim import Claim
 from validation.priors.conflict import p_values

@@ -9,8 +9,9 @@ import numpy as np
 
 from conjugate import Family, InputError, checks
 from conjugate.arrays import Array
+from validation.marginals import marginals
 from validation.observed import observe, observe_groups
-from validation.posterior import conclude, marginals
+from validation.posterior import conclude
 from validation.priors import worth
 from validation.priors.accuracy import accuracy
 from validation.priors.alternatives import AUTOMATIC, Alternative, alternative, strengths

@@ -7,7 +7,7 @@ import numpy as np
 
 from conjugate.arrays import Array
 from conjugate.roots import crossings
-from validation.marginals import Curve
+from validation.curves import Curve
 from validation.priors.case import Case
 from validation.results import FIGURE
 

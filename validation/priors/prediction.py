@@ -6,7 +6,8 @@ import numpy as np
 
 from conjugate import Family, InputError
 from conjugate.arrays import Array, Values
-from validation.marginals import Curve, Interval, plot_range
+from validation.curves import Curve, plot_range
+from validation.marginals import Interval
 from validation.results import FIGURE
 
 _MOST_ROWS = 200

@@ -5,7 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from validation.marginals import Curve, MarginalSummary
+from validation.curves import Curve
+from validation.marginals import MarginalSummary
 from validation.posterior import PosteriorSummary
 from validation.priors import narrative
 from validation.priors.accuracy import Accuracy

@@ -30,9 +30,9 @@ class Scenario:
     def check_density(self) -> DensityCheck | None:
         """Up to a constant, as for a user's model, which is the weaker form of the check."""
         target, names = self.target, [p.name for p in self.posterior.parameters]
-        return target and check_density(
-            target, self.posterior, lambda x: target.constrain(x, names)
-        )
+        if target is None:
+            return None
+        return check_density(target, self.posterior, lambda x: target.constrain(x, names))
 
     def check_draws(
         self, standard: Standard, rng: np.random.Generator, draws: int | None = None

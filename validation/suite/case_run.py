@@ -68,9 +68,7 @@ def run_case(build: Callable[[], Case], family: str, effort: Effort) -> CaseResu
             family,
             effort.sampler,
             Verdict.FAIL,
-            (
-                f"It raised {type(error).__name__}: {str(error).partition('Stack backtrace')[0]:.300}",
-            ),
+            (f"It raised {type(error).__name__}: {error!s:.300}",),
         )
     wrong = [
         f"The {v.quantity} is {v.exact:.10g}, not the published {v.corrected or v.published}."

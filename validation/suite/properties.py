@@ -1,8 +1,9 @@
-"""What must hold of every posterior, whatever the prior and the data. Each raises if it does not."""
+"""What must hold of every posterior, whatever the prior and data. Each raises if it does not."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.testing import assert_allclose
@@ -133,14 +134,14 @@ def densities_are_equal(problem: Problem) -> None:
 
 def _identity(name: str) -> Callable[[Problem], None]:
     def holds(problem: Problem) -> None:
-        identities = getattr(sweep.cases_module(problem.family), "identities", lambda *_: {})
+        identities: Any = getattr(sweep.cases_module(problem.family), "identities", lambda *_: {})
         sides = identities(problem.prior, problem.data, problem.posterior).get(name)
         if sides is None:
             raise NotApplicableError
         if isinstance(sides[0], Family):
             _assert_same(*sides)
         else:
-            assert_allclose(*sides, rtol=1e-10, atol=1e-10 * np.max(np.abs(sides[1])))
+            assert_allclose(sides[0], sides[1], rtol=1e-10, atol=1e-10 * np.max(np.abs(sides[1])))
 
     return holds
 

@@ -50,18 +50,25 @@ class SuiteRun(Result):
         total, count = len(self.cases), Counter(case.verdict for case in self.cases)
         broken = [each for each in self.properties if each.verdict is not Verdict.PASS]
         if self.verdict is Verdict.PASS:
-            first = f"Pass: MCMC agrees with the exact posterior in all {wording.counted(total, 'case')}."
+            first = (
+                "Pass: MCMC agrees with the exact posterior in all "
+                f"{wording.counted(total, 'case')}."
+            )
         else:
             first = (
-                f"{self.verdict.title()}: of {wording.counted(total, 'case')}, {count[Verdict.FAIL]} failed, "
-                f"{count[Verdict.INCONCLUSIVE]} could not be decided and {count[Verdict.PASS]} passed."
+                f"{self.verdict.title()}: of {wording.counted(total, 'case')}, "
+                f"{count[Verdict.FAIL]} failed, "
+                f"{count[Verdict.INCONCLUSIVE]} could not be decided and {count[Verdict.PASS]} "
+                "passed."
             )
         examples = sum(each.examples for each in self.properties)
         return [
             first,
             f"In a case that passes, the PyMC model's density equals the exact one, and the draws' "
-            f"location, spread, shape, tails and dependence are right to within {self.tolerance:g} sd. "
-            f"If all is right, a run like this fails with probability at most {self.false_alarm:g}.",
+            f"location, spread, shape, tails and dependence are right to within {self.tolerance:g} "
+            "sd. "
+            "If all is right, a run like this fails with probability at most "
+            f"{self.false_alarm:g}.",
             *(f"Not true of {p.family}: {p.name}. {p.counterexample}" for p in broken[:5]),
             *([] if broken else [f"Every property held, on {examples:,} generated examples."]),
             *(self.risk.reasons if self.risk else ()),

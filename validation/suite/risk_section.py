@@ -48,7 +48,8 @@ def disagreements(rows: list[Row], false_alarm: float) -> list[str]:
     known = [(row, row.closed_form) for row in rows if row.closed_form is not None]
     limit = -special.ndtri(false_alarm / (2 * len(known)))
     return [
-        f"The simulated {row.measure} of the {row.method} ({row.prior}, n = {row.n}) is {row.text()}."
+        f"The simulated {row.measure} of the {row.method} ({row.prior}, n = {row.n}) is "
+        f"{row.text()}."
         for row, exact in known
         if not abs(row.estimate - exact) <= limit * row.mcse + 1e-9 * abs(exact)
     ]

@@ -1,5 +1,6 @@
 """Find each family's cases, and simulate more of them."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from importlib import import_module
 from types import ModuleType
@@ -15,7 +16,7 @@ _SIZES = (1, 2, 5, 30, 200, 9, 100, 3, 50, 12, 1, 60, 4, 20, 2, 150)
 _SCALES = (1.0, 1e-6, 1e3, 1e9, 0.02)
 _OFFSETS = (0.0, 3.0, -40.0)
 # The prior's strength for n observations, and its distance from the truth.
-_ATTITUDES = {
+_ATTITUDES: dict[str, tuple[Callable[[int], float], float]] = {
     "vague": (lambda n: 0.05, 0.0),
     "moderate": (lambda n: 4.0, 0.0),
     "dominant": (lambda n: 30.0 * min(n, 10**6), 0.0),

@@ -82,7 +82,8 @@ def published() -> list[Case]:
                     mean(),
                     "1.805",
                     "1.8042",
-                    "1.805 comes from the raw data, not from the rounded mean 1.804 in the formula.",
+                    "1.805 comes from the raw data, not from the rounded mean 1.804 in the "
+                    "formula.",
                 ),
                 Published(
                     quantile(0.025),
