@@ -52,7 +52,7 @@ def test_a_usual_run_passes(posterior):
     assert verdicts(autoregressive(posterior, 0.4), 60).count("pass") > 50
 
 
-@pytest.mark.parametrize("rho", [0.97, 0.99, 0.999])
+@pytest.mark.parametrize("rho", [0.9, 0.97, 0.99, 0.999])
 def test_a_slow_chain_neither_passes_nor_is_accused(rho):
     """Three false alarms in 100 runs have probability 0.0002 at the stated rate."""
     seen = verdicts(autoregressive(LIGHT_TAILS, rho), 100)

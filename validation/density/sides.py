@@ -69,7 +69,7 @@ class Sides:
         step = coordinates.step_size(spread).min()
         for _ in range(3):
             moved = {
-                k: v * (1 - 4 * EPSILON * rng.integers(0, 3, v.shape)) for k, v in values.items()
+                k: v * (1 - 4 * EPSILON * rng.integers(1, 4, v.shape)) for k, v in values.items()
             }
             # Near an edge it also moves the coordinate, whose differences give the Jacobian.
             jitter = abs(coordinates.flatten(bounded, moved) - coordinates.flatten(bounded, values))

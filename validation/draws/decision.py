@@ -14,6 +14,8 @@ from validation.results import Verdict
 SHORTEST_CHAIN = 100
 #: A chain shorter than this many autocorrelation times cannot show how slow it is.
 TIMES_IN_A_CHAIN = 50
+#: With fewer effective draws, error bars can come out narrow enough to pass by luck.
+FEWEST_EFFECTIVE = 400
 #: The chance of a pass when some score is off by exactly the tolerance.
 FALSE_PASS = 0.01
 # How the false-alarm budget is shared among the three kinds of test.
@@ -81,6 +83,14 @@ def decide(tally: Tally, standard: Standard, marginals: MarginalErrors) -> Decis
     # Passing needs every score inside at once, so this level needs no correction for their number.
     margin = -special.stdtrit(pooled.df, standard.false_pass) * cautious_se
     bound = abs(pooled.mean) + margin
+    effective = total / tally.times.mean(1).max()
+    if bound.max() < standard.tolerance and effective < FEWEST_EFFECTIVE:
+        needed = _rounded(2 * total * FEWEST_EFFECTIVE / effective)
+        reason = (
+            f"The draws are worth about {effective:.0f} independent ones, and a pass needs "
+            f"{FEWEST_EFFECTIVE}."
+        )
+        return Decision(Verdict.INCONCLUSIVE, (reason, _advice(needed)), None, needed, largest)
     if bound.max() < standard.tolerance:
         reason = (
             f"All {len(bound)} scores of {total:,} draws are shown to lie within "
