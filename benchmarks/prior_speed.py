@@ -1,12 +1,5 @@
-"""Prior checks beside PyMC and ArviZ: ``python benchmarks/prior_speed.py``.
+"""Prior checks beside PyMC and ArviZ."""
 
-The peer runs under the interpreter named by ``CONJUCHECK_PEER_PYTHON``, or else under this one.
-"""
-
-import json
-import os
-import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Callable, Sequence
@@ -17,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from benchmarks.timing import OURS, PEER, output
 from conjugate import NormalKnownVariance
 
 DATA = str(files("validation") / "data" / "anorexia.csv")
@@ -50,15 +44,8 @@ print(peak * (1 if sys.platform == "darwin" else 1024))
 BLOCK_ROWS = 10_000
 
 
-def _words(python: str, script: str, *arguments: str) -> list[str]:
-    command = [python, "-c", script, *arguments]
-    return subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
-
-
 def _peer(script: str) -> list[str]:
-    return _words(
-        os.environ.get("CONJUCHECK_PEER_PYTHON", sys.executable), PEER_MODEL + script, DATA
-    )
+    return output(PEER, "-c", PEER_MODEL + script, DATA).split()
 
 
 def _seconds(work: Callable[[], object], repeats: int) -> float:
@@ -74,7 +61,7 @@ def _seconds(work: Callable[[], object], repeats: int) -> float:
 def _command(folder: str, *arguments: str) -> int:
     """Run the whole command with its report, and return its peak memory in bytes."""
     report = ["--report", str(Path(folder, "report.html"))]
-    return int(_words(sys.executable, COMMAND, *arguments, *QUESTION, *report)[-1])
+    return int(output(OURS, "-c", COMMAND, *arguments, *QUESTION, *report).split()[-1])
 
 
 def _sweep(y: Any) -> object:
@@ -123,7 +110,3 @@ def run(sizes: Sequence[int] = (1_000_000, 10_000_000), repeats: int = 3) -> lis
             },
             *(_large_file(folder, rows) for rows in sizes),
         ]
-
-
-if __name__ == "__main__":
-    print(json.dumps(run(), indent=2))

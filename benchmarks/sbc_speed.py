@@ -1,16 +1,14 @@
-"""Calibration beside simuk and a plain nutpie loop: ``python -m benchmarks.sbc_speed``.
+"""Calibration beside simuk and a plain nutpie loop.
 
 Every side runs in a process of its own with empty caches, at one chain of 200 + 200 draws.
-``CONJUCHECK_PEER_PYTHON`` names an interpreter that has simuk and nutpie.
 """
 
 import json
-import os
-import subprocess
 import sys
 import tempfile
 import time
-from pathlib import Path
+
+from benchmarks.timing import OURS, PEER, ROOT, empty_caches, output
 
 REPLICATES, DRAWS, TUNE = 1000, 200, 200
 # simuk would take a quarter of an hour over all of them, so its later ones are extrapolated.
@@ -76,35 +74,26 @@ SIDES = {"ours": _ours, "simuk": _simuk, "loop": _loop}
 
 def _measure(python, side, model, folder):
     """Seconds for the whole run, and for each further replicate."""
-    caches = {"CONJUCHECK_CACHE_DIR": folder, "PYTENSOR_FLAGS": f"base_compiledir={folder}"}
-    done = subprocess.run(
-        [python, "-m", "benchmarks.sbc_speed", side, model],
-        cwd=Path(__file__).parents[1],
-        env=os.environ | caches,
-        capture_output=True,
-        text=True,
+    printed = output(
+        python, "-m", "benchmarks.sbc_speed", side, model, cwd=ROOT, env=empty_caches(folder)
     )
-    if done.returncode:
-        raise RuntimeError(f"{side} failed on {model}:\n{done.stderr[-2000:]}")
-    return json.loads(done.stdout.splitlines()[-1])
+    return json.loads(printed.splitlines()[-1])
 
 
 def run() -> list[dict]:
-    peer_python, rows = os.environ.get("CONJUCHECK_PEER_PYTHON"), []
+    rows = []
     for model, title in MODELS.items():
-        simuk = loop = (None, None)
         with tempfile.TemporaryDirectory() as folder:
-            ours = _measure(sys.executable, "ours", model, f"{folder}/ours")
-            if peer_python:
-                simuk = _measure(peer_python, "simuk", model, f"{folder}/peer")
-                # Its compiling is not timed, so the loop may reuse simuk's cache.
-                loop = _measure(peer_python, "loop", model, f"{folder}/peer")
+            ours = _measure(OURS, "ours", model, f"{folder}/ours")
+            simuk = _measure(PEER, "simuk", model, f"{folder}/peer")
+            # Its compiling is not timed, so the loop may reuse simuk's cache.
+            loop = _measure(PEER, "loop", model, f"{folder}/peer")
         targeted = model == "normal"
         rows += [
             {
                 "work": f"SBC, {REPLICATES:,} replicates of {title}, compiling included",
                 "ours": ours[0],
-                "peer": "simuk" if peer_python else None,
+                "peer": "simuk",
                 "theirs": simuk[0],
                 "target": 100 if targeted else None,
                 "note": f"simuk extrapolated from {SIMUK_REPLICATES} replicates; imports left out",
@@ -112,7 +101,7 @@ def run() -> list[dict]:
             {
                 "work": f"SBC, each further replicate of {title}",
                 "ours": ours[1],
-                "peer": "nutpie with_data loop" if peer_python else None,
+                "peer": "nutpie with_data loop",
                 "theirs": loop[1],
                 "target": 3 if targeted else None,
                 "note": "ours uses every core and ranks too; the loop only fits, one at a time",
@@ -122,9 +111,6 @@ def run() -> list[dict]:
 
 
 if __name__ == "__main__":
-    if len(sys.argv) == 3:
-        from benchmarks import sbc_models
+    from benchmarks import sbc_models
 
-        print(json.dumps(SIDES[sys.argv[1]](getattr(sbc_models, sys.argv[2]))))
-    else:
-        print(json.dumps(run(), indent=2))
+    print(json.dumps(SIDES[sys.argv[1]](getattr(sbc_models, sys.argv[2]))))

@@ -1,6 +1,5 @@
-"""A million replicates at one point, as n grows: ``python -m benchmarks.study_scale``."""
+"""A million replicates at one point, as n grows."""
 
-import json
 import time
 import tracemalloc
 
@@ -39,7 +38,3 @@ def run(sizes=(10, 1000, 1_000_000)) -> list[dict]:
                 }
             )
     return rows
-
-
-if __name__ == "__main__":
-    print(json.dumps(run(), indent=2))

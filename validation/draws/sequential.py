@@ -8,7 +8,7 @@ from validation.results import Verdict
 
 #: The draws double from one look to the next.
 LOOKS = 6
-_LONGEST_STRETCH = 100_000
+_LONGEST_STRETCH = 40_000
 
 
 def first_look(tolerance: float, chains: int) -> int:

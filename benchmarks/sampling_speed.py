@@ -1,0 +1,84 @@
+"""Cross-validation beside a new model, ``pm.sample`` and ``az.summary`` for every case."""
+
+import json
+import pickle
+import tempfile
+from pathlib import Path
+
+from benchmarks.timing import OURS, PEER, ROOT, empty_caches, process, row, statements
+from conjugate import FAMILIES
+from validation.bridge import as_numbers
+from validation.suite.run import plan
+
+SEED = 404
+
+_NEW_CASE = """
+import numpy as np
+rng = np.random.default_rng(5)
+def case():
+    return *rng.uniform(1, 3, 2), *rng.uniform(3, 6, 2), rng.normal(2, 2, rng.integers(10, 60))
+"""
+_OUR_CASE = """
+from conjugate import NormalInverseGamma
+from validation import cross_validate
+def fit(*numbers):
+    return cross_validate(NormalInverseGamma(*numbers[:4]), numbers[4], draws=1000, seed=1)
+"""
+_THEIR_CASE = """
+import arviz as az, pymc as pm
+def fit(mean, kappa, nu, s2, y):
+    with pm.Model():
+        sigma2 = pm.InverseGamma("sigma2", nu / 2, nu * s2 / 2)
+        theta = pm.Normal("theta", mean, pm.math.sqrt(sigma2 / kappa))
+        pm.Normal("y", theta, pm.math.sqrt(sigma2), observed=y)
+        return az.summary(pm.sample(1000, tune=1000, chains=4, progressbar=False))
+"""
+# The models hold their numbers as pm.Data, so PyTensor's cache serves the loop as well as it can.
+_THEIR_LOOP = """
+import pickle, sys
+import arviz as az, pymc as pm
+from mcmc_models.assembly import build_model
+for prior, data, draws in pickle.load(open(sys.argv[1], "rb")):
+    model = build_model(prior, data)
+    az.summary(pm.sample(draws, tune=1000, chains=4, model=model, progressbar=False))
+"""
+
+
+def further_case():
+    (ours,) = statements(OURS, _NEW_CASE + _OUR_CASE, ["fit(*case())"])
+    (theirs,) = statements(PEER, _NEW_CASE + _THEIR_CASE, ["fit(*case())"])
+    return row(
+        "each further case at 4 × 1,000, with its verdict",
+        ours,
+        "pm.sample and az.summary",
+        theirs,
+        20,
+    )
+
+
+def whole_suite():
+    with tempfile.TemporaryDirectory() as folder:
+        saved, cases = Path(folder, "run.json"), Path(folder, "cases.pickle")
+        command = ["-m", "conjucheck", "validate", "--seed", SEED, "--json", saved]
+        cold, warm = (
+            process(OURS, *command, repeats=1, env=empty_caches(folder)) for _ in range(2)
+        )
+        results = json.loads(saved.read_text())["cases"]
+        built = (each.build(SEED) for each in plan(list(FAMILIES), ["nutpie"], None))
+        same_work = [
+            (as_numbers(case.prior), case.prior.observe(**case.data), result["comparison"]["draws"])
+            for case, result in zip(built, results, strict=True)
+        ]
+        cases.write_bytes(pickle.dumps(same_work))
+        loop = process(
+            PEER, "-c", _THEIR_LOOP, cases, repeats=1, cwd=ROOT, env=empty_caches(f"{folder}/peer")
+        )
+    work = f"`conjucheck validate`, {len(results)} cases, from empty caches"
+    return [
+        row(work, cold, "a loop of pm.sample and az.summary", loop, 4, "the same cases and draws"),
+        row("a second `conjucheck validate`", warm, "the first", cold, 1),
+    ]
+
+
+def run():
+    return [further_case(), *whole_suite()]
