@@ -47,7 +47,8 @@ class BetaNegativeBinomial(BetaPrior):
         return Outcomes(total, draw_failures(total, theta, np.shape(theta), rng))
 
     def predicted(self, statistics: Outcomes) -> list[Predicted]:
-        return [Predicted("failures", statistics.failures, self._predictive(statistics.successes))]
+        failures = self._predictive(statistics.successes)
+        return [Predicted("number of failures", statistics.failures, failures)]
 
     def replication(self, label: str, statistics: Outcomes, fine: bool) -> Replication:
         return Replication(

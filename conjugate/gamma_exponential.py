@@ -67,9 +67,8 @@ class GammaExponential(GammaPrior):
         if np.all(events == n):
             return [Predicted("total time", time, BetaPrime(events, self.shape, self.rate))]
         caveat = "the censoring rule is unknown, so the total time at risk is taken as fixed"
-        return [
-            Predicted("events", events, PoissonGammaCounts(self.shape, self.rate / time), caveat)
-        ]
+        counts = PoissonGammaCounts(self.shape, self.rate / time)
+        return [Predicted("number of events", events, counts, caveat)]
 
     def replication(self, label: str, statistics: Events, fine: bool) -> Replication:
         if not statistics.events:

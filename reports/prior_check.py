@@ -7,7 +7,7 @@ from reports import posterior_summary
 from reports.chart import Chart
 from reports.forest import Forest
 from reports.page import Page, fill
-from validation.priors import narrative
+from validation.priors import narrative, sentences
 from validation.priors.prediction import Prediction
 from validation.priors.result import PriorCheck
 
@@ -41,10 +41,10 @@ def page(check: PriorCheck) -> Page:
         )
         for frame in check.strengths
     ]
-    conflict = any(narrative.conflicts(check))
+    conflict = any(sentences.conflicts(check))
     body = fill(
         "prior_check.html",
-        opening=narrative.opening(check),
+        opening=sentences.opening(check),
         tone=check.verdict
         if check.verdict not in (None, "pass")
         else "inconclusive"
@@ -61,7 +61,9 @@ def page(check: PriorCheck) -> Page:
 
 def _predictive(check: PriorCheck, who: str, prediction: Prediction | None) -> Iterator[Chart]:
     if prediction:
-        chart = Chart(f"What the {who} predicts for a new observation", "observation", bare_y=True)
+        # The curve averages over the rows' designs, where the text speaks of one design.
+        target = "rows like those observed" if prediction.design else "a new observation"
+        chart = Chart(f"What the {who} predicts for {target}", "observation", bare_y=True)
         chart.rule(y=0)
         if check.histogram:
             chart.histogram(check.histogram.x, check.histogram.y, check.histogram_name)

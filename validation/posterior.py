@@ -33,11 +33,19 @@ class Table(NamedTuple):
         return f"{self.caption}\n{wording.table(self.header, self.rows)}"
 
 
-def chance(probability: float) -> str:
-    """A probability that never rounds to certainty."""
+def chance(probability: float, cut: float = 0.0) -> str:
+    """A probability that rounds neither to certainty, nor onto or across a decision's ``cut``."""
     if probability < 1e-12:
         return "below 1e-12"
-    return "above 0.9999" if probability > 0.9999 else f"{probability:#.4g}"
+    if probability > 0.9999 >= cut:
+        return "above 0.9999"
+    if probability > 1 - 1e-12:
+        return "above 0.999999999999"
+    for digits in range(4, 18):
+        shown = float(text := f"{probability:#.{digits}g}")
+        if shown < 1 and (shown >= cut) == (probability >= cut):
+            break
+    return text
 
 
 @dataclass(frozen=True)

@@ -108,3 +108,11 @@ def test_simulated_studies_agree(name):
 def test_an_infinite_mse_is_not_given_a_number():
     assert "infinite" in check_prior(GammaExponential(5.5, 14), Y[:2]).unanswered["accuracy"]
     assert check_prior(GammaExponential(5.5, 14), Y[:3]).accuracy.posterior_mean_wins
+
+
+@pytest.mark.parametrize(("mean", "levels"), [(0.75, [0.8, 0.9]), (9.0, [])])
+def test_accepting_a_false_claim_is_not_listed_as_power(mean, levels):
+    check = check_prior(NormalKnownVariance(mean, sd=0.35, data_sd=1), [0.2], "theta > 0")
+    assert check.decision_rule.type_one_error > 0.5
+    assert [point.power for point in check.decision_rule.power] == pytest.approx(levels)
+    assert "No true value" not in repr(check)

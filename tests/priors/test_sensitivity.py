@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from conjucheck.literals import parse_prior
-from conjugate import BetaBinomial, Mixture, NormalInverseGamma, NormalKnownVariance
+from conjugate import BetaBinomial, InputError, Mixture, NormalInverseGamma, NormalKnownVariance
 from tests.examples import EXAMPLES, Y
 from validation import check_prior
 
@@ -137,3 +137,47 @@ def test_in_a_gross_conflict_any_vague_weight_tips_the_decision():
     check = check_prior(prior, claim="theta > 100", summary={"n": 20, "mean": 128.5})
     point = check.tipping_points[-1]
     assert (point.quantity, point.value, point.accepted_above) == ("weight", 1, False)
+
+
+@pytest.mark.parametrize("name", SCALAR)
+@pytest.mark.parametrize("which", [0, -1])
+def test_the_sceptical_prior_is_worth_what_the_table_says(name, which):
+    prior, data = EXAMPLES[name]
+    label = prior.labels[which]
+    claim = f"{label} < {prior.update(**data).marginal(label).ppf(0.1)}"
+    check = check_prior(prior, claim=claim, **data)
+    for row in (row for row in check.alternatives if row.name == "sceptical"):
+        worth = check_prior(parse_prior(row.prior_call), claim=label, **data).effective_sample_size
+        assert worth == pytest.approx(np.fmax(check.effective_sample_size, check.n / 4))
+    assert ("sceptical_prior" in check.unanswered) != prior.proper
+
+
+def test_a_users_prior_keeps_its_name_and_is_not_given_our_meaning():
+    mine = {"vague": BetaBinomial(20, 3)}
+    check = check_prior(BetaBinomial(4, 9), [3], trials=11, alternatives=mine)
+    meanings = {row.name: row.meaning for row in check.alternatives}
+    assert meanings["vague"] == "as given"
+    assert "one observation" in meanings["automatic vague"]
+
+
+@pytest.mark.parametrize(
+    ("probability", "threshold", "words"),
+    [
+        (0.974996, 0.975, "is 0.974996, which falls short of the threshold of 0.975."),
+        (0.99996, 0.99999, "is 0.99996, which falls short"),
+        (0.99999996, 0.9999999, "is 0.99999996, which reaches the threshold of 0.9999999."),
+    ],
+)
+def test_rounding_never_contradicts_the_decision(probability, threshold, words):
+    # One observation of 0 leaves a standard normal posterior.
+    prior = NormalKnownVariance(0, var=2, data_var=2)
+    claim = f"theta < {stats.norm.ppf(probability)}"
+    assert words in repr(check_prior(prior, [0], claim, threshold=threshold))
+
+
+def test_a_claim_names_a_predictor_as_loosely_as_an_option_does():
+    prior, data = next(each for each in EXAMPLES.values() if "X" in each[1])
+    names = {"beta[1]": "Dose mg"}
+    assert check_prior(prior, claim="dose_mg > 0", names=names, **data).claim.label == "beta[1]"
+    with pytest.raises(InputError, match="Dose mg"):
+        check_prior(prior, claim="dose > 0", names=names, **data)

@@ -169,3 +169,11 @@ def test_an_improper_prior_is_worth_nothing_and_says_why_it_predicts_nothing():
     assert check.to_dict()["conflict"]["p_value"] is None
     assert "improper" in check.unanswered["conflict"]
     assert "None was found" not in check.describe()
+
+
+def test_the_weight_of_a_variances_prior_rebuilds_the_posterior_mean():
+    y = np.array([1.0, 5.5, 2.0, 4.0, 7.5])
+    squares = ((y - 3) ** 2).sum()
+    before, after = stats.invgamma(3.5, scale=7), stats.invgamma(6, scale=7 + squares / 2)
+    weight = check_prior(NormalKnownMean(7, 2, data_mean=3), y).prior_weight
+    assert weight * before.mean() + (1 - weight) * squares / 5 == pytest.approx(after.mean())

@@ -1,20 +1,23 @@
 """The answer under other priors: the user's, automatic ones, and a sweep of its strength."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Container
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 
-from conjugate import Family, InputError
+from conjugate import Family, InputError, UndefinedError
 from conjugate.family import Statistics
 from validation.curves import Curve, bulk_curve, peak_scaled
 from validation.marginals import Interval
 from validation.priors.case import Case
 from validation.priors.claim import Claim
 from validation.priors.conflict import p_values
+from validation.priors.worth import effective_sample_size
 from validation.results import FIGURE
 
-ROBUST_WEIGHT = 0.2
+_ROBUST_WEIGHT = 0.2
 _STRENGTHS = [0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 0.75, 1, 1.5, 2, 5, 10, 20, 50, 100]
 
 
@@ -34,6 +37,8 @@ class Answer:
 class Alternative(Answer):
     name: str
     conflict_p_value: float
+    #: How the prior was made.
+    meaning: str = "as given"
 
 
 @dataclass(frozen=True)
@@ -72,20 +77,46 @@ def _sceptical(case: Case) -> Family:
     case.prior.require_proper("centre to move")
     case.claim.require_stated()
     # A diffuse prior is sceptical of nothing, wherever it is centred.
-    centred = case.prior.centred_at(case.label, case.claim.bound)
-    strength = max(1.0, case.statistics.n / 4 / max(case.sizes))
-    return centred.adjusted(case.label, strength=strength)
+    wanted = case.statistics.n / 4
+    with suppress(UndefinedError):
+        wanted = max(wanted, effective_sample_size(case).size)
+    heaviest = max(case.prior.parts, key=lambda part: part[0])[1]
+    centred = heaviest.centred_at(case.label, case.claim.bound)
+
+    def sized(size: float) -> Family:
+        own = centred.worth(case.label, case.statistics).size
+        return centred.adjusted(case.label, strength=size / own)
+
+    # ELIR can fall short of the size that the update uses, by a constant.
+    shortfall = wanted - effective_sample_size(replace(case, prior=sized(wanted))).size
+    return sized(wanted + shortfall)
 
 
 def _robust(case: Case) -> Family:
-    return case.prior.robust(ROBUST_WEIGHT, case.prior.vague(case.statistics))
+    return case.prior.robust(_ROBUST_WEIGHT, case.prior.vague(case.statistics))
 
 
-AUTOMATIC: Mapping[str, Callable[[Case], Family]] = {
-    "vague": vague,
-    "sceptical": _sceptical,
-    "robust": _robust,
+class _Recipe(NamedTuple):
+    build: Callable[[Case], Family]
+    meaning: str
+
+
+AUTOMATIC = {
+    "vague": _Recipe(vague, "worth about one observation, or else a tenth of the stated prior"),
+    "sceptical": _Recipe(
+        _sceptical, "centred on the claim's bound, and worth at least a quarter of the data"
+    ),
+    "robust": _Recipe(
+        _robust, f"the stated prior, with {_ROBUST_WEIGHT:.0%} on a one-observation component"
+    ),
 }
+
+
+def automatic(case: Case, kind: str, taken: Container[str]) -> Alternative:
+    """``taken`` holds the names of the user's own priors."""
+    build, meaning = AUTOMATIC[kind]
+    name = f"automatic {kind}" if kind in taken else kind
+    return replace(alternative(name, build(case), case.statistics, case.claim), meaning=meaning)
 
 
 def strengths(case: Case) -> tuple[Strength, ...]:

@@ -14,7 +14,7 @@ from validation.observed import observe, observe_groups
 from validation.posterior import conclude
 from validation.priors import worth
 from validation.priors.accuracy import accuracy
-from validation.priors.alternatives import AUTOMATIC, Alternative, alternative, strengths
+from validation.priors.alternatives import AUTOMATIC, Alternative, alternative, automatic, strengths
 from validation.priors.case import Case
 from validation.priors.claim import parse_claim
 from validation.priors.conflict import Conflict, check_conflict
@@ -74,14 +74,11 @@ def check_prior(
         except InputError as error:
             raise InputError(f"under {name}: {error}") from None
 
-    def automatic(name: str) -> list[Alternative]:
-        return [alternative(name, AUTOMATIC[name](case), case.statistics, stated)]
-
+    given = _named(alternatives)
     rows = [alternative("stated", prior, case.statistics, stated)]
-    rows += [under(name, other) for name, other in _named(alternatives).items()]
-    rows += [
-        row for name in AUTOMATIC for row in ask(f"{name}_prior", partial(automatic, name), ())
-    ]
+    rows += [under(name, other) for name, other in given.items()]
+    made = (ask(f"{k}_prior", partial(automatic, case, k, given), None) for k in AUTOMATIC)
+    rows += [row for row in made if row]
     size = ask("effective_sample_size", partial(worth.effective_sample_size, case), None)
     weights = zip(prior.parts, case.posterior.parts, strict=True) if len(prior.parts) > 1 else ()
     prediction = predict(case.posterior, observed.data)

@@ -56,7 +56,10 @@ def parse_claim(text: str | None, prior: Family, names: Mapping[str, str]) -> Cl
             raise usage
     label = name.replace(" ", "")
     if label not in prior.labels:
-        label = {column.casefold(): key for key, column in names.items()}.get(name.casefold(), name)
+        label = {_key(column): key for key, column in names.items()}.get(_key(name), name)
+    if names and label not in prior.labels:
+        known = ", ".join([*prior.labels, *names.values()])
+        raise InputError(f"there is no parameter {name!r}; choose from {known}")
     parameter, index = prior.locate(label)
     claim = Claim(next(k for k, i in parameter.entries.items() if i == index), bound, above)
     if claim.stated and not parameter.support.inside(bound):
@@ -64,6 +67,10 @@ def parse_claim(text: str | None, prior: Family, names: Mapping[str, str]) -> Cl
             f"{label} is always {parameter.support.description}, so no data can bear on {claim}"
         )
     return claim
+
+
+def _key(name: str) -> str:
+    return re.sub(r"[\s_]", "", name).casefold()
 
 
 def _number(text: str) -> float:

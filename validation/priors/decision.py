@@ -27,7 +27,7 @@ class DecisionRule:
     #: The chance of accepting the claim when the parameter equals its bound.
     type_one_error: float
     type_one_error_mcse: float
-    #: At the true values where it first reaches 50%, 80% and 90%, if it does.
+    #: At the true values beyond the bound where it first rises to 50%, 80% and 90%, if it does.
     power: tuple[Power, ...]
     given: str
     curve: Curve = field(metadata=FIGURE, compare=False)
@@ -70,7 +70,9 @@ def decision_rule(case: Case) -> DecisionRule:
 
     def first_reaching(power: float) -> Array:
         found = crossings(lambda truth: chance(truth)[0] - power, truths)
-        return found.at[found.rising == case.claim.above][::side][:1]
+        # Where the claim is false, accepting it is an error and not power.
+        wanted = (found.rising == case.claim.above) & (side * (found.at - bound) > 0)
+        return found.at[wanted][::side][:1]
 
     needed = [float(truth) for power in POWERS for truth in first_reaching(power)]
     shown = np.r_[case.ladder(bound, 2 * case.standard_error, 2), needed, first_reaching(0.995)]

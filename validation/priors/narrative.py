@@ -1,4 +1,4 @@
-"""A prior check in words and tables, for the terminal and the report alike."""
+"""The six sections of a prior check, for the terminal and the report alike."""
 
 from __future__ import annotations
 
@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from validation import wording
 from validation.marginals import SUMMARY_HEADER
 from validation.posterior import Table, chance, moments
-from validation.priors.alternatives import ROBUST_WEIGHT, Alternative, Answer
+from validation.priors import sentences
+from validation.priors.alternatives import Alternative, Answer
 from validation.priors.conflict import LEVEL
 from validation.priors.prediction import Prediction
 from validation.priors.tipping import TippingPoint
@@ -36,23 +36,6 @@ class Section(NamedTuple):
     blocks: list[Block]
 
 
-def opening(check: PriorCheck) -> list[str]:
-    """A few sentences for a paper. A conflict comes first, since it undermines the rest."""
-    sentences = [*conflicts(check), _conclusion(check)]
-    if check.effective_sample_size_method:
-        sentences.append(_size(check))
-    if check.conflict.checks and not check.conflict.found:
-        rows = "the pooled data" if check.groups else "the data"
-        sentences.append(
-            f"The check for conflict between the prior and {rows} found none ({_p(check)})."
-        )
-    if check.claim.stated and len(check.alternatives) > 1:
-        sentences.append(_agreement(check))
-    if check.mcmc:
-        sentences.append(f"PyMC cross-check: {check.mcmc.headline}")
-    return sentences
-
-
 def sections(check: PriorCheck) -> list[Section]:
     return [
         Section("assumed", "What did I assume?", list(_assumed(check))),
@@ -71,91 +54,7 @@ def _why_not(check: PriorCheck, **subjects: str) -> Iterator[str]:
         if key in check.unanswered:
             by_reason.setdefault(check.unanswered[key], []).append(subject)
     for reason, missing in by_reason.items():
-        yield f"No {_listed(missing, 'or')}: {reason}."
-
-
-def _listed(items: Sequence[str], word: str = "and") -> str:
-    return f"{', '.join(items[:-1])} {word} {items[-1]}" if len(items) > 1 else items[0]
-
-
-def _is(probability: float) -> str:
-    text = chance(probability)
-    return text.replace("below", "<").replace("above", ">") if " " in text else f"= {text}"
-
-
-def _p(check: PriorCheck) -> str:
-    return (
-        f"{'approximate ' if check.conflict.caveat else ''}prior predictive p "
-        f"{_is(check.conflict.p_value)}"
-    )
-
-
-def conflicts(check: PriorCheck) -> Iterator[str]:
-    if check.conflict.found:
-        worst = min(check.conflict.checks, key=lambda each: each.p_value)
-        earlier = [c.statistic for c in check.conflict.checks[: check.conflict.checks.index(worst)]]
-        given = (
-            f", given the {_listed(earlier) if len(earlier) < 3 else 'other estimates'},"
-            if earlier
-            else ""
-        )
-        seen = number(worst.observed, (worst.predicted[1] - worst.predicted[0]) / 4)
-        yield (
-            f"The prior and the data conflict ({_p(check)}): the observed {worst.statistic} is "
-            f"{seen}, "
-            f"where the prior's 95% prediction{given} is {interval(worst.predicted)}."
-        )
-    # The groups share the level, or with enough of them one would always seem to conflict.
-    count = len(check.group_checks)
-    if groups := [g for g in check.group_checks if g.conflict_p_value < LEVEL / count]:
-        named = [f"{g.name} (p {_is(g.conflict_p_value)})" for g in groups]
-        yield f"The prior and the data conflict in group {_listed(named)}."
-
-
-def _conclusion(check: PriorCheck) -> str:
-    after = check.posterior[check.claim.label]
-    middle, value = ("mean", after.mean) if math.isfinite(after.mean) else ("median", after.median)
-    text = (
-        f"After {check.amount(check.n)}{', all groups pooled' if check.groups else ''}, the "
-        f"posterior {middle} of "
-        f"{check.named(check.claim.label)} is {moments(value, after.sd, after.interval)[0]} "
-        f"(95% credible interval {interval(after.interval)})."
-    )
-    if not check.claim.stated:
-        return text
-    reaches = "reaches" if check.claim_probability >= check.threshold else "falls short of"
-    return (
-        f"{text} The probability that {check.claim} is {chance(check.claim_probability)}, which "
-        f"{reaches} the threshold of {check.threshold:g}."
-    )
-
-
-def _size(check: PriorCheck) -> str:
-    size = check.amount(float(f"{check.effective_sample_size:.12g}"))
-    weight = (
-        f", and has {100 * check.prior_weight:.3g}% of the weight in the posterior"
-        if math.isfinite(check.prior_weight)
-        else ""
-    )
-    return (
-        f"The prior is worth {size} (by {check.effective_sample_size_method}) beside the data's "
-        f"{check.amount(check.n)}{weight}."
-    )
-
-
-def _agreement(check: PriorCheck) -> str:
-    accepted, others = check.claim_probability >= check.threshold, check.alternatives[1:]
-    differ = [
-        f"{a.name} (P {_is(a.claim_probability)})"
-        for a in others
-        if (a.claim_probability >= check.threshold) != accepted
-    ]
-    if differ:
-        return f"The decision is reversed under other priors: {_listed(differ)}."
-    return (
-        "The decision is the same under every other prior tried: "
-        f"{_listed([a.name for a in others])}."
-    )
+        yield f"No {sentences.listed(missing, 'or')}: {reason}."
 
 
 def _predicted(who: str, prediction: Prediction) -> str:
@@ -164,10 +63,8 @@ def _predicted(who: str, prediction: Prediction) -> str:
         for key, value in prediction.design.items()
     ]
     mean, sd, ends = moments(prediction.mean, prediction.sd, prediction.interval)
-    return (
-        f"For a new observation{' with ' + _listed(given) if given else ''}, the {who}'s 95% "
-        f"prediction is {ends} (mean {mean}, sd {sd})."
-    )
+    new = "a new observation" + (f" with {sentences.listed(given)}" if given else "")
+    return f"For {new}, the {who}'s 95% prediction is {ends} (mean {mean}, sd {sd})."
 
 
 def _assumed(check: PriorCheck) -> Iterator[Block]:
@@ -180,7 +77,7 @@ def _assumed(check: PriorCheck) -> Iterator[Block]:
             f"lie in {interval(before.interval)}."
             + (
                 f" The prior already gives {check.claim} a probability "
-                f"{_of(check.prior_claim_probability)}."
+                f"{sentences.of_chance(check.prior_claim_probability)}."
                 if check.claim.stated
                 else ""
             )
@@ -195,23 +92,20 @@ def _assumed(check: PriorCheck) -> Iterator[Block]:
     yield from _why_not(check, prior="summary", prior_prediction="prediction")
 
 
-def _of(probability: float) -> str:
-    return _is(probability).replace("=", "of").replace("<", "below").replace(">", "above")
-
-
 def _concluded(check: PriorCheck) -> Iterator[Block]:
     yield Code(check.calls())
-    yield _conclusion(check)
+    yield sentences.conclusion(check)
     yield _predicted("posterior", check.prediction)
     yield from check.tables()
     if check.group_checks:
-        yield _answers(check, "group", check.group_checks, "Claim and conflict in each group")
+        caption = f"Each group: p below {check.group_level:.3g} is called a conflict"
+        yield _answers(check, "group", check.group_checks, caption, check.group_level)
 
 
 def _worth(check: PriorCheck) -> Iterator[Block]:
     if check.effective_sample_size_method:
         note = check.effective_sample_size_note
-        yield _size(check) + (
+        yield sentences.worth(check) + (
             f" ELIR is not used: {note}."
             if note
             else " ELIR, the expected local information ratio, is the prior's information "
@@ -230,9 +124,9 @@ def _conflict(check: PriorCheck) -> Iterator[Block]:
     conflict = check.conflict
     if conflict.checks:
         yield (
-            f"{'Yes' if conflict.found else 'None was found'} ({_p(check)}). This is the prior's "
-            "probability "
-            f"of data at least as surprising as these; below {LEVEL} is called a conflict."
+            f"{'Yes' if conflict.found else 'None was found'} ({sentences.conflict_p(check)}). "
+            "This is the prior's probability of data at least as surprising as these; "
+            f"below {LEVEL} is called a conflict."
             + (
                 " It allows for the several statistics checked, each given those above it."
                 if len(conflict.checks) > 1
@@ -245,7 +139,7 @@ def _conflict(check: PriorCheck) -> Iterator[Block]:
                 c.statistic,
                 number(c.observed, (c.predicted[1] - c.predicted[0]) / 4),
                 interval(c.predicted),
-                chance(c.p_value),
+                chance(c.p_value, LEVEL),
             ]
             for c in conflict.checks
         ]
@@ -259,28 +153,25 @@ def answer_cells(check: PriorCheck, answer: Answer) -> dict[str, str]:
     cells = dict(
         zip(SUMMARY_HEADER, moments(answer.mean, answer.sd, answer.interval), strict=False)
     )
-    return cells | (
-        {f"P({check.claim})": chance(answer.claim_probability)} if check.claim.stated else {}
-    )
+    if check.claim.stated:
+        cells[f"P({check.claim})"] = chance(answer.claim_probability, check.threshold)
+    return cells
 
 
-def _answers(check: PriorCheck, kind: str, answers: Sequence[Alternative], caption: str) -> Table:
+def _answers(
+    check: PriorCheck, kind: str, answers: Sequence[Alternative], caption: str, level: float
+) -> Table:
     rows = [
         [
             a.name,
             *answer_cells(check, a).values(),
-            "none" if math.isnan(a.conflict_p_value) else chance(a.conflict_p_value),
+            "none" if math.isnan(a.conflict_p_value) else chance(a.conflict_p_value, level),
         ]
         for a in answers
     ]
     return Table([kind, *answer_cells(check, answers[0]), "conflict p"], rows, caption)
 
 
-_MEANINGS = {
-    "vague": "worth about one observation, or else a tenth of the stated prior",
-    "sceptical": "centred on the claim's bound, and worth at least a quarter of the data",
-    "robust": f"the stated prior, with {ROBUST_WEIGHT:.0%} on a one-observation component",
-}
 _QUANTITIES = {
     "weight": "weight on the informative part",
     "strength": "prior strength (stated = 1)",
@@ -290,9 +181,10 @@ _QUANTITIES = {
 def _others(check: PriorCheck) -> Iterator[Block]:
     label = check.named(check.claim.label)
     if check.claim.stated and len(check.alternatives) > 1:
-        yield _agreement(check)
-    yield _answers(check, "prior", check.alternatives, f"Posterior of {label} under each prior")
-    rows = [[a.name, _MEANINGS.get(a.name, "as given"), a.prior_call] for a in check.alternatives]
+        yield sentences.agreement(check)
+    caption = f"Posterior of {label} under each prior"
+    yield _answers(check, "prior", check.alternatives, caption, LEVEL)
+    rows = [[a.name, a.meaning, a.prior_call] for a in check.alternatives]
     yield Table(["prior", "meaning", "definition"], rows, "The priors tried")
     if check.tipping_points:
         caption = f"Tipping points: each change alone brings P({check.claim}) to {check.threshold}"
@@ -311,7 +203,7 @@ def _others(check: PriorCheck) -> Iterator[Block]:
                 number(s.mean, s.sd),
                 number(s.sd),
                 number(s.shift, digits=3),
-                chance(s.claim_probability)
+                chance(s.claim_probability, check.threshold)
                 if math.isfinite(s.claim_probability)
                 else "no proper posterior",
             ][: len(header)]
@@ -335,17 +227,11 @@ def _tipping(check: PriorCheck, point: TippingPoint) -> list[str]:
     quantity = _QUANTITIES.get(point.quantity, f"prior {point.quantity}")
     if point.accepted_above is None:
         low, high = (number(end, digits=3) for end in point.searched)
-        tips, accepted = (
-            f"nowhere from {low} to {high}",
-            "always" if check.claim_probability >= check.threshold else "never",
-        )
-    else:
-        scale = abs(point.value - point.stated)
-        tips, accepted = (
-            number(point.value, scale),
-            "above it" if point.accepted_above else "below it",
-        )
-    return [quantity, number(point.stated), tips, accepted]
+        accepted = "always" if check.claim_probability >= check.threshold else "never"
+        return [quantity, number(point.stated), f"nowhere from {low} to {high}", accepted]
+    scale = abs(point.value - point.stated)
+    accepted = "above it" if point.accepted_above else "below it"
+    return [quantity, number(point.stated, scale), number(point.value, scale), accepted]
 
 
 def _given(check: PriorCheck, given: str) -> str:
@@ -357,7 +243,7 @@ def _helps(check: PriorCheck) -> Iterator[Block]:
     if found := check.accuracy:
         wins = found.posterior_mean_wins
         where = (
-            f"when the true {label} lies in {wording.region(wins)}"
+            f"when the true {label} lies in {' or '.join(map(interval, wins))}"
             if wins
             else f"for no true {label} in {interval(found.searched)}"
         )
@@ -370,8 +256,7 @@ def _helps(check: PriorCheck) -> Iterator[Block]:
     if rule := check.decision_rule:
         yield (
             f"{_given(check, rule.given)}, accepting {check.claim} when its probability reaches "
-            f"{check.threshold:g} "
-            f"has a type I error {_of(rule.type_one_error)}."
+            f"{check.threshold} has a type I error {sentences.of_chance(rule.type_one_error)}."
             + (
                 " This is partly simulated, with a fixed seed; its standard error is at most "
                 f"{rule.type_one_error_mcse:.2g}."
@@ -379,7 +264,7 @@ def _helps(check: PriorCheck) -> Iterator[Block]:
                 else ""
             )
         )
-        if not rule.power:
+        if not rule.power and rule.type_one_error < 0.5:
             yield "No true value in the range searched brings the chance of accepting up to 50%."
         points = [(check.claim.bound, rule.type_one_error, rule.type_one_error_mcse)]
         points += [(p.truth, p.power, p.error) for p in rule.power]

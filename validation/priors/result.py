@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 from validation.curves import Curve
 from validation.marginals import MarginalSummary
 from validation.posterior import PosteriorSummary
-from validation.priors import narrative
+from validation.priors import narrative, sentences
 from validation.priors.accuracy import Accuracy
 from validation.priors.alternatives import Alternative, Strength
 from validation.priors.claim import Claim
-from validation.priors.conflict import Conflict
+from validation.priors.conflict import LEVEL, Conflict
 from validation.priors.decision import DecisionRule
 from validation.priors.power_scaling import Scaled
 from validation.priors.prediction import Prediction
@@ -65,8 +65,13 @@ class PriorCheck(PosteriorSummary):
     verdict: Verdict | None
     seed: int | None
 
+    @property
+    def group_level(self) -> float:
+        """The groups share the level, or with enough of them one would always seem to conflict."""
+        return LEVEL / max(len(self.group_checks), 1)
+
     def describe(self) -> str:
-        blocks = ["\n".join(narrative.opening(self))]
+        blocks = ["\n".join(sentences.opening(self))]
         for section in narrative.sections(self):
             blocks += [f"== {section.title}", *map(str, section.blocks)]
         if self.mcmc:

@@ -86,7 +86,7 @@ def _of_sd(case: Case) -> Iterator[TippingPoint]:
 
     # A million times stronger than the data, too, however weak the stated prior is.
     beyond = np.log(case.statistics.n / max(case.sizes))
-    grid = np.unique(np.r_[_STRENGTHS, _STRENGTHS + beyond].round(6))
+    grid = np.unique(np.r_[_STRENGTHS, _STRENGTHS + beyond].round(12))
     if np.isfinite(sd(grid[0])):
         return _search(case, "sd", sd(0.0), grid, build, sd)
     return _search(case, "strength", 1.0, grid, build, np.exp)

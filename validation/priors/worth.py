@@ -89,7 +89,7 @@ def moment_matched(case: Case) -> float:
 
 
 def prior_weight(case: Case) -> float:
-    """How far the posterior's centre moves for each step of the prior's, mixture weights held."""
+    """How far the posterior's mean moves for each step of the prior's, mixture weights held."""
     if not case.prior.proper:
         return 0.0
     total = 0.0
@@ -101,6 +101,10 @@ def prior_weight(case: Case) -> float:
         moved = part.adjusted(
             case.label, case.limit(length, 3.0) * (-1 if case.centre(part) > 0.5 else 1)
         )
-        step = case.centre(moved.absorb(case.statistics)) - case.centre(updated)
-        total += np.exp(log_weight) * step / (case.centre(moved) - case.centre(part))
+        four = (part, moved, updated, moved.absorb(case.statistics))
+        means = [family.marginal(case.label).mean() for family in four]
+        before, pushed, after, pulled = (
+            means if np.isfinite(means).all() else map(case.centre, four)
+        )
+        total += np.exp(log_weight) * (pulled - after) / (pushed - before)
     return float(total)
