@@ -43,16 +43,13 @@ class BetaBinomial(BetaPrior):
         self, values: Values, n: int, rng: np.random.Generator, trials: Array = 1
     ) -> dict[str, Array]:
         trials = np.resize(checks.whole("trials", trials), n)
-        return {
-            "y": rng.binomial(trials.astype(int), last_axis(values["theta"])) * 1.0,
-            "trials": trials,
-        }
+        return {"y": _draw_successes(trials, last_axis(values["theta"]), rng), "trials": trials}
 
     def simulate_statistics(
         self, values: Values, n: int, rng: np.random.Generator, trials: Array = 1
     ) -> Outcomes:
         total = repeated_sum(checks.whole("trials", trials), n)
-        successes = np.float64(1) * rng.binomial(int(total), values["theta"])
+        successes = _draw_successes(total, values["theta"], rng)
         return Outcomes(successes, total - successes)
 
     def risk(self, truth: Values, n: Array, trials: Array = 1) -> Risk:
@@ -62,11 +59,18 @@ class BetaBinomial(BetaPrior):
         )
 
     def predicted(self, statistics: Outcomes) -> list[Predicted]:
-        return [Predicted("successes", statistics.successes, self._predictive(statistics.n))]
+        return [
+            Predicted("number of successes", statistics.successes, self._predictive(statistics.n))
+        ]
 
     def replication(self, label: str, statistics: Outcomes, fine: bool) -> Replication:
         n = statistics.n
         return Replication(lambda theta: BinomialCounts(n, theta), lambda k: Outcomes(k, n - k))
+
+
+def _draw_successes(trials: Array, theta: Array, rng: np.random.Generator) -> Array:
+    checks.require(np.less(trials, 1e18), "trials", trials, "must be below 1e18 to be simulated")
+    return np.float64(1) * rng.binomial(np.asarray(trials).astype(int), theta)
 
 
 def _require_within(name: str, successes: Array, trials: Array) -> None:

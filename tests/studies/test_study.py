@@ -11,6 +11,7 @@ from scipy import stats
 from conjugate import (
     BetaBinomial,
     GammaExponential,
+    GammaPoisson,
     InputError,
     LinearRegression,
     Mixture,
@@ -232,3 +233,28 @@ def test_mcmc_fits_that_raise_are_counted(monkeypatch):
     result = study(prior, truth, 6, replicates=12, mcmc=True, seed=1)
     assert result.errors == {"RuntimeError: no start": 12}
     assert {row.replicates for row in result.select(source="mcmc")} == {0}
+
+
+@pytest.mark.parametrize("theta", [1e9, 1e12])
+def test_huge_counts_have_a_poissons_variance(theta):
+    result = study(GammaPoisson(2, 1), {"theta": theta}, 10**9, seed=9)
+    assert near(one(result, method="frequentist", measure="variance"), theta / 10**9)
+
+
+@pytest.mark.parametrize(("n", "trials"), [(10**20, 1), (10**12, 10**9)])
+def test_too_many_trials_to_simulate_are_refused(n, trials):
+    with pytest.raises(InputError, match="1e1"):
+        study(BetaBinomial(2, 7), {"theta": 0.1}, n, design={"trials": trials})
+
+
+def test_events_too_rare_to_turn_up_are_not_passed_off_as_exact():
+    result = study(BetaBinomial(2, 7), {"theta": [1e-12, 0.3]}, 10, seed=9)
+    for measure in ("variance", "mse ratio"):
+        rows = result.select(method="posterior mean", measure=measure)
+        assert [row.dominated for row in rows] == [True, False]
+
+
+def test_numpy_numbers_serve_as_settings():
+    prior, tails = IQ["κ = 1"], HeavyTails(np.int64(4))
+    result = study(prior, {"theta": 90}, 3, wrong_model=tails, probability=np.float32(0.5))
+    assert (result.wrong_model, result.probability) == ("HeavyTails(df=4)", 0.5)

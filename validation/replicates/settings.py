@@ -14,6 +14,6 @@ def count(name: str, value: object, least: int = 1) -> int:
 
 
 def fraction(name: str, value: object, most: float) -> float:
-    if not isinstance(value, float | int) or not 0 < value <= most:
+    if not isinstance(value, float | int | np.floating) or not 0 < value <= most:
         raise InputError(f"{name} must be above 0 and at most {most}, not {value!r:.60}")
     return float(value)

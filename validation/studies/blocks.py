@@ -75,6 +75,7 @@ class Blocks:
         point, size = self.points[position], len(replicates)
         prior, rng = point.prior, stream(self.seed, *point.stream, replicates.start)
         data, statistics = self._simulate(point, size, rng)
+        statistics, copies = _distinct(statistics, size)
         posterior, usual = prior.absorb(statistics), prior.by_label(prior.estimate(statistics))
         fits = None
         if self.sampling:
@@ -84,6 +85,7 @@ class Blocks:
         moments = []
         for label, truth in prior.by_label(point.truth).items():
             exact = exact_estimates(posterior.marginal(label), usual[label], self.probability)
+            exact = exact if copies is None else exact[copies]
             sources = {EXACT: against_truth(exact, truth, size)}
             if fits:
                 sampled = fits.estimates[label]
@@ -98,3 +100,13 @@ class Blocks:
             "divergent": fits.divergent if fits else 0,
             "errors": fits.errors if fits else [],
         }
+
+
+def _distinct(statistics: Statistics, size: int) -> tuple[Statistics, Array]:
+    """Counts repeat, so each needs its intervals only once. Also each replicate's place in them."""
+    varying = {name: value for name, value in statistics._asdict().items() if np.ndim(value)}
+    counts = all(value.shape == (size,) and not np.any(value % 1) for value in varying.values())
+    if not (varying and counts and np.any(statistics.n)):
+        return statistics, None
+    rows, copies = np.unique(np.column_stack([*varying.values()]), axis=0, return_inverse=True)
+    return statistics._replace(**dict(zip(varying, rows.T, strict=True))), copies

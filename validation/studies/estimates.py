@@ -22,6 +22,10 @@ class Estimates:
     points: dict[str, Array]
     regions: dict[str, Array]
 
+    def __getitem__(self, rows: Array) -> "Estimates":
+        points, regions = ({k: v[rows] for k, v in d.items()} for d in (self.points, self.regions))
+        return Estimates(points, regions)
+
 
 def exact_estimates(marginal: Distribution, frequentist: Array, probability: float) -> Estimates:
     points, regions = {MEAN: marginal.mean()}, {}

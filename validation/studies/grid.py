@@ -50,7 +50,9 @@ def parameter_values(parameter: Parameter, given: object) -> Array:
     for value in values:
         support = parameter.support
         if not np.all(support.contains(value) & (support.interior(value) == value)):
-            raise InputError(f"{name} is {value.tolist()}, but must be {support.description}")
+            raise InputError(
+                f"{name} is {value.tolist()}, but must be {support.description}, and off the edge"
+            )
     return values
 
 
@@ -63,6 +65,8 @@ def points(priors: Mapping[str, Family], truth: object, n: Any) -> list[Point]:
     sizes = dict.fromkeys(count("n", size) for size in np.ravel(np.array(n, object)))
     if not sizes:
         raise InputError("n is empty; give at least one sample size")
+    if max(sizes) > 1e15:
+        raise InputError(f"n must be at most 1e15, not {max(sizes)}")
     return [
         Point(name, prior, dict(zip(names, values, strict=True)), size, (index, size))
         for name, prior in priors.items()

@@ -25,7 +25,7 @@ def rows(
 ) -> Iterator[Row]:
     truth = {label: float(value) for label, value in point.prior.by_label(point.truth).items()}
     for (source, label, method, recorded), moments in totals.items():
-        enough, dominated = moments.count > 1, recorded != "coverage" and moments.dominated
+        enough, dominated = moments.count > 1, _dominated(recorded, moments)
         found = {
             name: measure(moments) if enough else _NONE
             for name, measure in _MEASURES.get(recorded, {}).items()
@@ -33,7 +33,9 @@ def rows(
         if recorded == "extra loss":
             ours, usual = (totals[source, label, each, "loss"] for each in _COMPARED)
             found["mse ratio"] = _ratio(ours, usual, moments) if enough and usual.mean else _NONE
-            dominated = any(totals[source, label, each, "error"].dominated for each in _COMPARED)
+            dominated = any(
+                _dominated("error", totals[source, label, k, "error"]) for k in _COMPARED
+            )
         for name, (estimate, mcse) in found.items():
             yield Row(
                 prior=point.name,
@@ -51,6 +53,12 @@ def rows(
                 replicates=moments.count,
                 dominated=dominated,
             )
+
+
+def _dominated(recorded: str, moments: Moments) -> bool:
+    # An estimate that never moved owes all its spread to data too rare to have turned up.
+    unseen = recorded == "error" and moments.constant
+    return unseen or (recorded != "coverage" and moments.dominated)
 
 
 def _ratio(top: Moments, bottom: Moments, difference: Moments) -> tuple[float, float]:

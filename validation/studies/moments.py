@@ -1,5 +1,6 @@
 """Central moments that merge, so that a study holds one block of replicates at a time."""
 
+import math
 from dataclasses import dataclass
 from typing import Self
 
@@ -70,6 +71,10 @@ class Moments:
         mean, m2 = self.mean, self.m2
         spread = self.m4 - m2 * m2 + 4 * mean * (self.m3 + mean * m2)
         return m2 + mean * mean, self.standard_error(spread)
+
+    @property
+    def constant(self) -> bool:
+        return self.count > 1 and math.sqrt(self.m2) <= 1e-14 * abs(self.mean)
 
     @property
     def dominated(self) -> bool:

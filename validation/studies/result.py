@@ -34,7 +34,7 @@ class Row:
     closed_form: float | None
     #: How many replicates the method gave a finite answer in.
     replicates: int
-    #: True where a handful of replicates make up the spread, so that ``mcse`` is unreliable.
+    #: True where a handful of replicates, or none, make up the spread: ``mcse`` is unreliable.
     dominated: bool
 
     def flat(self) -> dict[str, Any]:
@@ -46,11 +46,12 @@ class Row:
         if not math.isfinite(self.estimate):
             return wording.number(self.estimate)
         # Digits beyond the error's second are noise, and so is an error that is only rounding.
-        mcse = self.mcse if self.mcse > 1e-12 * abs(self.estimate) else 0.0
+        mcse = 0.0 if self.mcse <= 1e-12 * abs(self.estimate) else self.mcse
         digits = 4
         if 0 < mcse < math.inf and self.estimate:
             digits = max(1, _exponent(self.estimate) - _exponent(mcse) + 2)
-        shown = f"{wording.number(self.estimate, digits=digits)} ± {wording.number(mcse, digits=2)}"
+        error = wording.number(mcse, digits=2) if math.isfinite(mcse) else "unknown"
+        shown = f"{wording.number(self.estimate, digits=digits)} ± {error}"
         if self.closed_form is not None:
             shown += f" ({wording.number(self.closed_form, digits=max(digits, 4))})"
         return shown + " !" * self.dominated
@@ -162,8 +163,8 @@ class Study(Result):
             )
         if any(row.dominated for row in self.rows):
             said.append(
-                "A ! marks a figure that rests on a handful of extreme replicates: its error is "
-                "unreliable, and the true value may be infinite."
+                "A ! marks a figure that turns on replicates so rare that a handful or none came "
+                "up: its error is unreliable, and the true value may be infinite."
             )
         covered = {r.parameter for r in self.rows if (r.measure, r.source) == ("width", "exact")}
         if bare := [label for label in self.rows[0].truth if label not in covered]:

@@ -4,6 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -34,8 +35,9 @@ class HeavyTails(WrongModel):
     df: float
 
     def __post_init__(self) -> None:
-        if not isinstance(self.df, int | float) or not 2 < self.df < math.inf:
+        if not isinstance(self.df, Real) or not 2 < float(self.df) < math.inf:
             raise InputError(f"df is {self.df!r}, but must exceed 2 for the variance to exist")
+        object.__setattr__(self, "df", np.asarray(self.df).item())
 
     def simulate(
         self, point: Point, design: Values, size: int, rng: np.random.Generator
