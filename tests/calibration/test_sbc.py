@@ -242,3 +242,15 @@ def test_an_observed_variable_and_its_source_cannot_both_be_simulated():
 def test_a_prior_takes_no_simulator():
     with pytest.raises(InputError, match="goes with a PyMC model"):
         sbc(BetaBinomial(2, 5), simulator=simulate_normal)
+
+
+def test_only_data_that_bear_on_the_parameters_count_as_ignored():
+    dose = np.array([0, 1.0, 0, 2, 0, 0.5])
+    with pm.Model() as model:
+        pm.Normal("y", pm.Normal("slope") * dose, 1, observed=np.zeros(6))
+
+    def run(given):
+        return calibrate(model, 30, lambda rng, slope: {"y": rng.normal(slope * given)})
+
+    assert run(dose).verdict == "inconclusive"
+    assert "ignores data: 1 of 4" in repr(run(dose + np.eye(6)[0] / 100))

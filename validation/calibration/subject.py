@@ -27,6 +27,9 @@ class Subject(Protocol):
     def simulate(self, rng: np.random.Generator) -> tuple[Values, Values]:
         """True parameters, and data drawn at them."""
 
+    def ancillary(self) -> Values:
+        """For some arrays of data, which entries the simulator makes without the parameters."""
+
     def target(self, data: Values) -> Target: ...
 
     def score(self, rows: Values, target: Target, data: Values) -> tuple[Array, Values]:
@@ -53,6 +56,9 @@ class PriorSubject:
     def simulate(self, rng: np.random.Generator) -> tuple[Values, Values]:
         truth = self.prior.sample(rng=rng)
         return truth, self.prior.observe(**self.prior.simulate(truth, self.n, rng, **self.design))
+
+    def ancillary(self) -> Values:
+        return {}
 
     def target(self, data: Values) -> Target:
         return ready_target(self.prior, data)

@@ -41,7 +41,10 @@ def unused_data(subject: Subject, data_sets: Sequence[Values]) -> dict[str, tupl
                     inert[name, index] += 1
                 else:
                     used.add((name, index))
-    unused = Counter(k for (k, i), n in inert.items() if n >= _CHANGES and (k, i) not in used)
+    idle = [entry for entry, count in inert.items() if count >= _CHANGES and entry not in used]
+    # Data that say nothing about the parameters, such as a row with x = 0, are rightly ignored.
+    ancillary = subject.ancillary() if idle else {}
+    unused = Counter(k for k, i in idle if not (k in ancillary and np.ravel(ancillary[k])[i]))
     tried = unused + Counter(name for name, _ in used)
     return {name: (unused[name], count) for name, count in tried.items()}
 

@@ -13,6 +13,8 @@ from mcmc_models import generative
 from mcmc_models.program import Target
 from validation.replicates.fitting import COMPILING, error_text
 
+_PAIRS = 200
+
 type Simulator = Callable[..., Mapping[str, Any]]
 
 
@@ -75,9 +77,29 @@ class ModelSubject:
             values = self._model.draw(free + self._model.observed, rng)
         else:
             values = self._model.draw(free, rng) if self._takes else {}
-            made = self._simulator(rng=rng, **{name: values[name] for name in self._takes})
-            values |= self._checked(made)
+            values |= self._made(values, rng)
         return {name: values.pop(name) for name in free}, values
+
+    def _made(self, truth: Values, rng: np.random.Generator) -> dict[str, Array]:
+        assert self._simulator is not None
+        return self._checked(self._simulator(rng=rng, **{k: truth[k] for k in self._takes}))
+
+    def ancillary(self) -> Values:
+        """The observations that stay put when the parameters change and the noise does not."""
+        if not self._takes:
+            return {}
+        model, moved = self._model, dict[str, Array]()
+        outcomes = {*model.observed}.union(*model.feeds.values())
+        for seed in range(_PAIRS):
+            truths = (model.draw(model.free, np.random.default_rng([seed, k])) for k in (1, 2))
+            try:
+                one, other = (self._made(truth, np.random.default_rng(seed)) for truth in truths)
+            except Exception:
+                # Without every pair, nothing shows that an entry never moves.
+                return {}
+            moved = {k: moved.get(k, False) | (one[k] != other[k]) for k in outcomes & {*one}}
+        # Observations that never depend on any parameter are a fault of the simulator's.
+        return {k: ~v for k, v in moved.items()} if any(map(np.any, moved.values())) else {}
 
     def _checked(self, made: object) -> dict[str, Array]:
         if not isinstance(made, Mapping):
