@@ -14,7 +14,7 @@ type Seed = int | np.random.Generator | np.random.SeedSequence | None
 
 def last_axis(value: Array, count: int = 1) -> Array:
     """Append axes of length one, so that a value per data set broadcasts over its rows."""
-    return np.reshape(value, np.shape(value) + (1,) * count)
+    return np.asarray(value)[(..., *(None,) * count)]
 
 
 def stack_last(values: list[Array]) -> Array:

@@ -121,9 +121,10 @@ def positive_definite(name: str, value: object, size: int) -> Array:
         raise InputError(
             f"{name} must be a {size} × {size} matrix; its shape is {np.shape(matrix)}"
         )
-    scale = np.sqrt(abs(np.diagonal(matrix, axis1=-2, axis2=-1)))
-    slack = 1e-10 * scale[..., :, None] * scale[..., None, :]
-    require(abs(matrix - matrix.mT) <= slack, name, matrix, "the matrix must be symmetric")
+    if (matrix != matrix.mT).any():
+        scale = np.sqrt(abs(matrix.diagonal(0, -2, -1)))
+        slack = 1e-10 * scale[..., :, None] * scale[..., None, :]
+        require(abs(matrix - matrix.mT) <= slack, name, matrix, "the matrix must be symmetric")
     for row in range(size) if not _has_cholesky(matrix) else ():
         if not _has_cholesky(matrix[..., : row + 1, : row + 1]):
             raise InputError(f"{name} is not positive definite: it first fails at row {row}")
@@ -132,8 +133,8 @@ def positive_definite(name: str, value: object, size: int) -> Array:
 
 def _has_cholesky(matrix: Array) -> bool:
     try:
-        pivots = np.diagonal(np.linalg.cholesky(matrix), axis1=-2, axis2=-1) ** 2
+        pivots = np.linalg.cholesky(matrix).diagonal(0, -2, -1)
     except np.linalg.LinAlgError:
         return False
     # A singular matrix can leave a pivot that is positive by rounding alone.
-    return bool(np.all(pivots > 1e-15 * np.diagonal(matrix, axis1=-2, axis2=-1)))
+    return bool((pivots * pivots > 1e-15 * matrix.diagonal(0, -2, -1)).all())

@@ -318,11 +318,9 @@ class Family(ABC):
 
     @property
     def batch_shape(self) -> Shape:
-        shapes = [
-            np.shape(value)[: np.ndim(value) - self.hyperparameter_axes[name]]
-            for name, value in self.hyperparameters.items()
-        ]
-        return np.broadcast_shapes(*shapes)
+        values = ((getattr(self, name), axes) for name, axes in self.hyperparameter_axes.items())
+        shapes = [value.shape[: value.ndim - axes] for value, axes in values if value.ndim > axes]
+        return np.broadcast_shapes(*shapes) if shapes else ()
 
     def __repr__(self) -> str:
         """The constructor call, with every digit, so that it can be pasted back."""

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import blas
 
 from conjugate import checks
 from conjugate.appraisal import Predicted
@@ -103,7 +104,7 @@ def chi_square(df: Array, shape: Shape, rng: np.random.Generator) -> Array:
 
 
 def diagonal(matrix: Array) -> Array:
-    return np.diagonal(matrix, axis1=-2, axis2=-1)
+    return matrix.diagonal(0, -2, -1)
 
 
 def outer(vector: Array) -> Array:
@@ -115,7 +116,10 @@ def times(matrix: Array, vector: Array) -> Array:
 
 
 def solve_lower(factor: Array, vector: Array) -> Array:
-    """Forward substitution for whole batches at once; SciPy's solver loops over them."""
+    if factor.ndim == 2 and vector.size and vector.shape[-1] == len(factor):
+        columns = vector.reshape(-1, len(factor)).T
+        return blas.dtrsm(1.0, factor, columns, lower=1).T.reshape(vector.shape)
+    # SciPy would loop over a batch of factors, so substitute for all of them at once.
     solution = np.empty(np.broadcast_shapes(factor.shape[:-1], vector.shape))
     for i in range(factor.shape[-1]):
         known = np.vecdot(factor[..., i, :i], solution[..., :i])

@@ -36,7 +36,10 @@ def reduce(X: Array, y: Array) -> Fit:
 
 def stack(first: tuple[Array, Array], second: tuple[Array, Array]) -> Fit:
     """Reduce two triangular systems, each a root and a target, to one."""
-    roots, targets = (np.broadcast_arrays(*pair) for pair in zip(first, second, strict=True))
+    roots, targets = (
+        (a, b) if a.shape == b.shape else np.broadcast_arrays(a, b)
+        for a, b in zip(first, second, strict=True)
+    )
     return reduce(np.concatenate(roots, axis=-2), np.concatenate(targets, axis=-1))
 
 
@@ -52,8 +55,7 @@ def identified(fit: Fit) -> Array:
 
 
 def require_well_conditioned(root: Array) -> None:
-    norms = np.linalg.norm(root, axis=-2, keepdims=True)
-    scaled = root / np.where(norms > 0, norms, 1)
+    scaled = root / np.maximum(np.sqrt((root * root).sum(-2, keepdims=True)), 1e-300)
     for column in range(root.shape[-1]) if _condition(scaled) > _WORST_CONDITION else ():
         if _condition(scaled[..., : column + 1, : column + 1]) > _WORST_CONDITION:
             raise InputError(
@@ -64,4 +66,7 @@ def require_well_conditioned(root: Array) -> None:
 
 
 def _condition(matrix: Array) -> float:
-    return float(np.max(np.linalg.cond(matrix)))
+    values = np.linalg.svd(matrix, compute_uv=False)
+    return float(
+        (1 / np.maximum(values[..., -1] / np.maximum(values[..., 0], 1e-300), 1e-300)).max()
+    )

@@ -1,7 +1,6 @@
 """What every one-dimensional distribution offers. Method names follow SciPy's."""
 
 from abc import ABC, abstractmethod
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, fields
 from typing import ClassVar
 
@@ -100,6 +99,8 @@ class Distribution(ABC):
         """The equal-tailed interval."""
         tail = (1 - checks.probability("probability", probability)) / 2
         if any(getattr(value, "size", 1) > _WORTH_A_THREAD for value in vars(self).values()):
+            from concurrent.futures import ThreadPoolExecutor
+
             with ThreadPoolExecutor(1) as pool:
                 lower = pool.submit(self.ppf, tail)
                 upper = self.isf(tail)
