@@ -45,7 +45,8 @@ def output(python, *arguments, env=None, cwd=None):
         done = subprocess.run(
             [python, *map(str, arguments)],
             cwd=cwd or folder,
-            env=os.environ | (env or {}),
+            # An installed package has its bytecode, so a checkout may keep some too.
+            env=os.environ | {"PYTHONDONTWRITEBYTECODE": ""} | (env or {}),
             capture_output=True,
             text=True,
         )

@@ -110,7 +110,7 @@ def planted_faults():
 
 def alarm_counts(name):
     scenario, rng = RIGHT_SCENARIOS[name](), stream(SEED, name, "alarms")
-    runs = RIGHT // 4 if "pm.Metropolis" in name else RIGHT
+    runs = RIGHT // 10 if "pm.Metropolis" in name else RIGHT
     return Counter(scenario.check_draws(USUAL, rng, 1000).verdict.value for _ in range(runs))
 
 

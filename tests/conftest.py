@@ -1,3 +1,4 @@
+import os
 import shutil
 from pathlib import Path
 
@@ -12,7 +13,8 @@ def browser():
         or shutil.which("chromium-browser")
         or shutil.which("google-chrome")
     )
-    assert chromium, "the report tests need Chromium on PATH"
+    if not chromium:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("this needs Chromium on PATH")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium)
 
