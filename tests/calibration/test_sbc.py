@@ -254,3 +254,10 @@ def test_only_data_that_bear_on_the_parameters_count_as_ignored():
 
     assert run(dose).verdict == "inconclusive"
     assert "ignores data: 1 of 4" in repr(run(dose + np.eye(6)[0] / 100))
+
+
+def test_a_model_whose_shapes_clash_is_bad_input():
+    with pm.Model() as model:
+        pm.Normal("y", pm.Normal("slope") * np.arange(4.0), 1, observed=np.zeros((4, 1)))
+    with pytest.raises(InputError, match=r"cannot evaluate the model.*\(4, 4\)"):
+        calibrate(model, simulator=lambda rng: {"slope": 0.0, "y": np.zeros((4, 1))})

@@ -36,21 +36,30 @@ class ModelSubject:
         self.independent = simulator is not None
         self._takes = _simulator_arguments(model, simulator) if simulator else []
         derived = [variable.name for variable in model.deterministics if variable.name in wanted]
-        with COMPILING:
-            self._model = forwards = generative.Generative(model, derived)
-            self._shapes = {name: np.shape(value) for name, value in forwards.defaults.items()}
-            # Running each part once compiles it, before threads share it.
-            first = forwards.program.bind()
-            points = first.constrain(first.start[None])
-            self._shapes |= {name: value.shape[1:] for name, value in points.items()}
-            if simulator is None or self._takes:
-                self._require_drawable()
-            forwards.score(points, first.data)
-            forwards.completed({})
-            _ = forwards.feeds
+        try:
+            with COMPILING:
+                forwards = self._prepare(model, derived)
+        except InputError:
+            raise
+        except Exception as error:
+            raise InputError(f"PyMC cannot evaluate the model: {error_text(error)}") from error
         self.parameters = tuple(Parameter(k, REAL, self._shapes[k]) for k in forwards.free)
         observed = f" given {', '.join(forwards.observed)}" if forwards.observed else ""
         self.description = f"A PyMC model of {', '.join(forwards.free)}{observed}"
+
+    def _prepare(self, model: Any, derived: Sequence[str]) -> generative.Generative:
+        self._model = forwards = generative.Generative(model, derived)
+        self._shapes = {name: np.shape(value) for name, value in forwards.defaults.items()}
+        # Running each part once compiles it, before threads share it.
+        first = forwards.program.bind()
+        points = first.constrain(first.start[None])
+        self._shapes |= {name: value.shape[1:] for name, value in points.items()}
+        if self._simulator is None or self._takes:
+            self._require_drawable()
+        forwards.score(points, first.data)
+        forwards.completed({})
+        _ = forwards.feeds
+        return forwards
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Machine code does not travel; a cluster's worker compiles its own.
