@@ -131,3 +131,11 @@ def test_censoring_makes_the_check_approximate_and_says_so():
 
 def test_identical_observations_contradict_any_prior_on_the_variance():
     assert check_prior(NormalInverseGamma(1.2, 2.5, 7.0, 0.6), [1.2] * 5).conflict.p_value < 1e-12
+
+
+@pytest.mark.parametrize(("y", "between"), [(0.1, True), (30.0, False)])
+def test_a_conflict_between_two_modes_says_why_it_is_inside_the_prediction(y, between):
+    prior = Mixture([0.4, 0.6], [NormalKnownVariance(m, sd=0.2, data_sd=1) for m in (-9, 8)])
+    first = repr(check_prior(prior, [y])).splitlines()[0]
+    assert first.startswith("The prior and the data conflict")
+    assert ("within that range" in first) == between

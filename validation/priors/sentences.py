@@ -41,10 +41,12 @@ def conflicts(check: PriorCheck) -> Iterator[str]:
             else ""
         )
         seen = number(worst.observed, (worst.predicted[1] - worst.predicted[0]) / 4)
+        inside = worst.predicted[0] <= worst.observed <= worst.predicted[1]
+        gap = " It lies within that range, but where the prior's predictions are sparse." * inside
         yield (
             f"The prior and the data conflict ({conflict_p(check)}): the observed "
             f"{worst.statistic} is {seen}, where the prior's 95% prediction{given} is "
-            f"{interval(worst.predicted)}."
+            f"{interval(worst.predicted)}.{gap}"
         )
     level = check.group_level
     if groups := [g for g in check.group_checks if g.conflict_p_value < level]:
