@@ -1,6 +1,6 @@
 """A mixture of priors of one family, which is conjugate again."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -86,15 +86,9 @@ class Mixture(Family):
     def parts(self) -> list[tuple[Array, Family]]:
         return list(zip(np.moveaxis(self.log_weights, -1, 0), self.components, strict=True))
 
-    def _with_each(self, change: Callable[[Family], Family]) -> Self:
-        changed = tuple(map(change, self.components))
-        return self._unchecked(**_fields(self.weights, self.log_weights, changed))
-
     def adjusted(self, label: str, shift: Array = 0.0, strength: Array = 1.0) -> Self:
-        return self._with_each(lambda c: c.adjusted(label, shift, strength))
-
-    def centred_at(self, label: str, value: Array) -> Self:
-        return self._with_each(lambda c: c.centred_at(label, value))
+        changed = tuple(c.adjusted(label, shift, strength) for c in self.components)
+        return self._unchecked(**_fields(self.weights, self.log_weights, changed))
 
     def vague(self, statistics: Statistics = None) -> Family:
         """Centred on the weighted mean of the components' centres."""

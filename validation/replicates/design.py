@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from conjugate import Family, InputError, Mixture, checks
+from conjugate import Family, InputError, checks
 from conjugate.arrays import Array, Values
 from conjugate.family import call
 
@@ -17,7 +17,7 @@ def checked_design(prior: Family, values: Values, design: object) -> dict[str, A
     for name, value in arrays.items():
         if np.size(value) == 0:
             raise InputError(f"{name} is empty; the design needs at least one row")
-    likelihood = prior.components[0] if isinstance(prior, Mixture) else prior
+    likelihood = prior.parts[0][1]
     try:
         call(likelihood.simulate, (values, 1, np.random.default_rng(0)), arrays)
     except InputError as error:
