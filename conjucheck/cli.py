@@ -2,6 +2,7 @@
 
 import argparse
 import io
+import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -9,7 +10,7 @@ from importlib import import_module
 from conjucheck.commands import COMMANDS
 
 _STATUS = {None: 0, "pass": 0, "fail": 1, "inconclusive": 3}
-_BAD_INPUT, _CRASH, _INTERRUPTED = 2, 70, 130
+_BAD_INPUT, _CRASH, _INTERRUPTED, _READER_LEFT = 2, 70, 130, 141
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -48,9 +49,14 @@ def main(argv: Sequence[str] | None = None) -> int:
         with delivery.quiet():
             outcome = args.run(args)
         delivery.deliver(outcome, args, argv)
+        sys.stdout.flush()
     except InputError as error:
         print(f"conjucheck {args.command}: error: {printable(str(error))}", file=sys.stderr)
         return _BAD_INPUT
+    except BrokenPipeError:
+        # The reader left, as `head` does. Python would complain again when it flushes on exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _READER_LEFT
     except KeyboardInterrupt:
         print(f"conjucheck {args.command}: interrupted", file=sys.stderr)
         return _INTERRUPTED

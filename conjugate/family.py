@@ -13,7 +13,7 @@ from conjugate.arrays import Array, Seed, Shape, Values, draw_shape, stack_last
 from conjugate.distributions import Distribution, subtract
 from conjugate.errors import InputError, UndefinedError
 from conjugate.parameters import Parameter
-from conjugate.risk import Risk
+from conjugate.risk import Errors, Risk
 
 #: A family's own named tuple of centred sufficient statistics. Its ``n`` counts ``Family.unit``.
 type Statistics = Any
@@ -110,8 +110,13 @@ class Family(ABC):
         """The usual frequentist estimates; nan or inf where the data give none."""
 
     def risk(self, truth: Values, n: Array, *args: Any, **design: Any) -> Risk:
-        """The posterior mean's sampling properties, where they have a closed form."""
+        """The posterior mean's sampling properties, where it shrinks by one weight."""
         raise UndefinedError(f"the risk of {type(self).__name__} has no closed form")
+
+    def errors(self, truth: Values, n: int, *args: Any, **design: Any) -> list[Errors]:
+        """For one prior and one truth: of every parameter that has them in closed form."""
+        risk = self.risk(truth, n, *args, **design)
+        return [Errors(risk.parameter, risk.bias, risk.variance, risk.estimator_mse)]
 
     def one_more(self, data: Values) -> tuple[dict[str, Array], dict[str, Array]]:
         """A data set of one observation like the first, and its design for ``predictive``."""

@@ -8,13 +8,13 @@ from conjugate import checks
 from conjugate.appraisal import Predicted, Replication, Worth
 from conjugate.arrays import Array, Values, last_axis, repeated_sum
 from conjugate.distributions import PoissonGammaCounts
+from conjugate.distributions.discrete import draw_counts
 from conjugate.distributions.sampling import PoissonCounts
 from conjugate.gamma_prior import Events, GammaPrior
 from conjugate.risk import Risk
 from conjugate.special import log_poisson
 
 _NO_EXPOSURE = "events were counted there, which takes an exposure above 0"
-_LARGE_MEAN = 1e11
 
 
 class GammaPoisson(GammaPrior):
@@ -52,13 +52,13 @@ class GammaPoisson(GammaPrior):
         self, values: Values, n: int, rng: np.random.Generator, exposure: Array = 1
     ) -> dict[str, Array]:
         exposure = np.resize(checks.non_negative("exposure", exposure), n)
-        return {"y": _draw_counts(last_axis(values["theta"]) * exposure, rng), "exposure": exposure}
+        return {"y": draw_counts(last_axis(values["theta"]) * exposure, rng), "exposure": exposure}
 
     def simulate_statistics(
         self, values: Values, n: int, rng: np.random.Generator, exposure: Array = 1
     ) -> Events:
         total = repeated_sum(checks.non_negative("exposure", exposure), n)
-        return Events(total, _draw_counts(values["theta"] * total, rng), total)
+        return Events(total, draw_counts(values["theta"] * total, rng), total)
 
     def risk(self, truth: Values, n: Array, exposure: Array = 1) -> Risk:
         total, theta = repeated_sum(exposure, n), truth["theta"]
@@ -80,10 +80,3 @@ class GammaPoisson(GammaPrior):
             lambda theta: PoissonCounts(theta * statistics.exposure),
             lambda events: statistics._replace(events=events),
         )
-
-
-def _draw_counts(mean: Array, rng: np.random.Generator) -> Array:
-    """NumPy's Poisson is 3% too variable at a mean of 1e15, so stretch a smaller one's noise."""
-    small = np.minimum(mean, _LARGE_MEAN)
-    noise = rng.poisson(small) - small
-    return np.round(mean + noise * np.sqrt(np.maximum(mean / _LARGE_MEAN, 1))) + 0.0

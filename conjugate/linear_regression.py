@@ -12,7 +12,9 @@ from conjugate.errors import InputError, UndefinedError
 from conjugate.family import Conditional, Family
 from conjugate.gaussian import times, variance_distribution
 from conjugate.least_squares import Fit
+from conjugate.linear_errors import LinearErrors
 from conjugate.parameters import POSITIVE, REAL, Parameter
+from conjugate.risk import Errors
 
 
 class LinearRegression(Family):
@@ -176,13 +178,21 @@ class LinearRegression(Family):
         X, sd = self._rows(X, n), last_axis(np.sqrt(values["sigma2"]))
         return {"y": gaussian.normal_rows(times(X, np.asarray(values["beta"])), sd, n, rng), "X": X}
 
-    def simulate_statistics(
-        self, values: Values, n: int, rng: np.random.Generator, X: Array
-    ) -> Fit:
+    def _design(self, X: Array, n: int) -> Fit:
         # Repeating a row k times is scaling it by √k.
         X = np.atleast_2d(self._covariates(X))
         repeats = n // len(X) + (np.arange(len(X)) < n % len(X))
-        root = least_squares.reduce(X * np.sqrt(repeats)[:, None], np.zeros(len(X))).root
+        return least_squares.reduce(X * np.sqrt(repeats)[:, None], np.zeros(len(X)))
+
+    def errors(self, truth: Values, n: int, X: Array) -> list[Errors]:
+        root = least_squares.identified(self._design(X, n))
+        model = LinearErrors(root, self.root, truth["beta"] - self.mean, truth["sigma2"])
+        return [model.of_mean("beta"), *model.of_variance(n, self.nu, self.s2)]
+
+    def simulate_statistics(
+        self, values: Values, n: int, rng: np.random.Generator, X: Array
+    ) -> Fit:
+        root = self._design(X, n).root
         if n < self._size:
             return self.statistics(self.simulate(values, n, rng, X))
         sd = last_axis(np.sqrt(values["sigma2"]))

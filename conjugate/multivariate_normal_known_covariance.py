@@ -8,7 +8,9 @@ from conjugate import checks, gaussian
 from conjugate.arrays import Array, Shape, Values, last_axis
 from conjugate.distributions import Normal
 from conjugate.family import Conditional, Family
+from conjugate.linear_errors import LinearErrors
 from conjugate.parameters import REAL, Parameter
+from conjugate.risk import Errors
 
 
 class MeanVector(NamedTuple):
@@ -96,3 +98,7 @@ class MultivariateNormalKnownCovariance(Family):
 
     def estimate(self, statistics: MeanVector) -> dict[str, Array]:
         return {"theta": statistics.mean}
+
+    def errors(self, truth: Values, n: int) -> list[Errors]:
+        root, prior_root = np.linalg.inv(np.linalg.cholesky([self.data_cov / n, self.cov]))
+        return [LinearErrors(root, prior_root, truth["theta"] - self.mean, 1.0).of_mean("theta")]

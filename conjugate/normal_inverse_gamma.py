@@ -11,8 +11,9 @@ from conjugate.distributions import Distribution, Normal, StudentT
 from conjugate.errors import InputError
 from conjugate.family import Conditional, Family
 from conjugate.gaussian import Moments, variance_distribution
+from conjugate.linear_errors import LinearErrors
 from conjugate.parameters import POSITIVE, REAL, Parameter
-from conjugate.risk import Risk
+from conjugate.risk import Errors, Risk
 
 
 class NormalInverseGamma(Family):
@@ -136,6 +137,11 @@ class NormalInverseGamma(Family):
     def estimate(self, statistics: Moments) -> dict[str, Array]:
         df = np.where(statistics.n > 1, statistics.n - 1, np.nan)
         return {"theta": statistics.mean, "sigma2": statistics.squares / df}
+
+    def errors(self, truth: Values, n: int) -> list[Errors]:
+        offset = np.atleast_1d(truth["theta"] - self.mean)
+        model = LinearErrors(np.sqrt([[n]]), np.sqrt([[self.kappa]]), offset, truth["sigma2"])
+        return super().errors(truth, n) + model.of_variance(n, self.nu, self.s2)
 
     def risk(self, truth: Values, n: Array) -> Risk:
         n = checks.positive("n", n)

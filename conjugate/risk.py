@@ -1,10 +1,20 @@
 """Bias, variance and mean squared error of a posterior mean that shrinks an unbiased estimator."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from conjugate.arrays import Array
+
+
+class Errors(NamedTuple):
+    """Of the posterior mean over repeated data, beside the usual unbiased estimator's MSE."""
+
+    parameter: str
+    bias: Array
+    variance: Array
+    estimator_mse: Array
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,8 +16,10 @@ type Array = Any
 #: A symbolic PyTensor variable.
 type Tensor = Any
 
-_NUMPY = Mode(linker="py", optimizer="fast_compile").including(
-    "inline_ofg_expansion", "local_check_parameter_to_ninf_switch"
+_NUMPY = (
+    Mode(linker="py", optimizer="fast_compile")
+    .including("inline_ofg_expansion", "local_check_parameter_to_ninf_switch")
+    .excluding("BlasOpt", "cxx_only")
 )
 
 

@@ -11,6 +11,9 @@ def number(value: float | None, scale: float | None = None, digits: int = 4) -> 
     if value and scale and math.isfinite(scale):
         beyond = math.floor(math.log10(abs(value))) - math.floor(math.log10(abs(scale)))
         digits = min(16, max(digits, beyond + 3))
+    if value < 1 and f"{value:.{digits}g}" == "1":
+        # A proportion short of 1 must not read as certainty.
+        digits = min(17, 1 - math.floor(math.log10(1 - value)))
     if 10**digits <= abs(value) < 1e7:
         return f"{value:.0f}"
     return f"{value + 0.0:.{digits}g}"

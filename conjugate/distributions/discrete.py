@@ -17,6 +17,7 @@ from conjugate.special import log_binomial
 # Beyond this many terms, quadrature is quicker than a sum.
 _LONGEST_SUM = 3000
 _TERMS_AT_ONCE = 2_000_000
+_LARGE_MEAN = 1e11
 _COUNTED_NODES = 600
 
 
@@ -113,7 +114,7 @@ class PoissonGammaCounts(Counts):
         return np.where(p < q, of_p(self.a, k + 1, p), of_q(k + 1, self.a, q))
 
     def draw(self, shape: Shape, rng: np.random.Generator) -> Array:
-        return rng.poisson(rng.standard_gamma(self.a, shape) / self.rate) * 1.0
+        return draw_counts(rng.standard_gamma(self.a, shape) / self.rate, rng)
 
 
 @dataclass(frozen=True, eq=False)
@@ -206,5 +207,11 @@ class BetaNegativeBinomialCounts(Counts):
 
 def draw_failures(successes: Array, theta: Array, shape: Shape, rng: np.random.Generator) -> Array:
     rate = rng.standard_gamma(successes, shape) * (1 - theta) / np.maximum(theta, 1e-100)
-    # NumPy's Poisson stops at 1e18; by 1e15 its noise is below a part in ten million.
-    return np.where(rate < 1e15, rng.poisson(np.minimum(rate, 1e15)), np.round(rate))
+    return draw_counts(rate, rng)
+
+
+def draw_counts(mean: Array, rng: np.random.Generator) -> Array:
+    """NumPy's Poisson is 3% too variable at a mean of 1e15, so stretch a smaller one's noise."""
+    small = np.minimum(mean, _LARGE_MEAN)
+    noise = rng.poisson(small) - small
+    return np.round(mean + noise * np.sqrt(np.maximum(mean / _LARGE_MEAN, 1))) + 0.0

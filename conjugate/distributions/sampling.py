@@ -6,7 +6,7 @@ import numpy as np
 from scipy import special
 
 from conjugate.arrays import Array, Shape
-from conjugate.distributions.discrete import Counts
+from conjugate.distributions.discrete import Counts, draw_counts
 from conjugate.special import log_binomial, log_poisson
 
 
@@ -51,4 +51,4 @@ class PoissonCounts(Counts):
         return (special.gammainc if upper else special.gammaincc)(k + 1, self.expected)
 
     def draw(self, shape: Shape, rng: np.random.Generator) -> Array:
-        return rng.poisson(self.expected, shape) * 1.0
+        return draw_counts(np.broadcast_to(self.expected, shape), rng)

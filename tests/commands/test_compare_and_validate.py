@@ -10,6 +10,7 @@ import termios
 import arviz_base
 import numpy as np
 import pytest
+from scipy import stats
 
 from conjucheck.cli import main
 from conjugate import NormalInverseGamma
@@ -124,3 +125,21 @@ def test_help_loads_no_scientific_package():
     assert not [
         name for name in ("numpy", "scipy", "pymc", "pandas", "pyarrow") if name in run.stderr
     ]
+
+
+def test_a_reader_that_leaves_early_causes_no_traceback():
+    with subprocess.Popen(
+        [*COMMAND, "posterior", *SUMMARY], stdout=subprocess.PIPE, stderr=subprocess.PIPE
+    ) as run:
+        run.stdout.close()
+        assert (run.stderr.read(), run.wait()) == (b"", 141)
+
+
+def test_an_interval_that_ends_short_of_one_says_so(capsys):
+    assert (
+        main(
+            ["posterior", "--prior", "BetaBinomial(1, 0.25)", "--summary", "successes=5, trials=5"]
+        )
+        == 0
+    )
+    assert f" to {stats.beta(6, 0.25).ppf(0.975):.9f}" in capsys.readouterr().out

@@ -1,4 +1,4 @@
-"""The exact values of a study's measures, from the risk that a family declares."""
+"""The exact values of a study's measures, from the errors that a family declares."""
 
 import numpy as np
 
@@ -15,15 +15,15 @@ def closed_forms(
     """By parameter, method and measure, for data from the prior's own likelihood."""
     prior, found = point.prior, dict[tuple[str, str, str], float]()
     try:
-        risk = prior.risk(point.truth, point.n, **design)
+        errors = prior.errors(point.truth, point.n, **design)
     except UndefinedError:
         return {}
     posterior = prior.absorb(
         prior.simulate_statistics(point.truth, point.n, np.random.default_rng(0), **design)
     )
-    parts = np.broadcast_arrays(risk.bias, risk.variance, risk.mse, risk.estimator_mse)
-    for label, values in prior.by_label({risk.parameter: np.stack(parts)}).items():
-        bias, variance, mse, usual = values
+    parts = {name: np.stack(np.broadcast_arrays(*values)) for name, *values in errors}
+    for label, (bias, variance, usual) in prior.by_label(parts).items():
+        mse = bias**2 + variance
         marginal = posterior.marginal(label)
         shrunk = {"bias": bias, "variance": variance, "mse": mse}
         methods = {
