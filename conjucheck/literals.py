@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from conjugate import FAMILIES, Family, InputError
-from conjugate.family import call
+from conjugate.checks import call
 
 _CONSTRUCTORS = ("reference", "g_prior", "from_interval")
 _METHODS = ("robust",)

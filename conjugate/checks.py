@@ -1,6 +1,8 @@
 """Turn arguments into float64 values, or say exactly what is wrong with them."""
 
-from typing import NoReturn
+import inspect
+from collections.abc import Callable
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -138,3 +140,17 @@ def _has_cholesky(matrix: Array) -> bool:
         return False
     # A singular matrix can leave a pivot that is positive by rounding alone.
     return bool((pivots * pivots > 1e-15 * matrix.diagonal(0, -2, -1)).all())
+
+
+def call[T](method: Callable[..., T], args: tuple[Any, ...], kwargs: dict[str, Any]) -> T:
+    """Pass arguments on to a family's method, naming the ones it takes if they do not fit."""
+    try:
+        return method(*args, **kwargs)
+    except TypeError:
+        signature = inspect.signature(method)
+        try:
+            signature.bind(*args, **kwargs)
+        except TypeError as error:
+            owner, taken = method.__qualname__.partition(".")[0], ", ".join(signature.parameters)
+            raise InputError(f"{error}: here {owner} takes {taken or 'no arguments'}") from None
+        raise

@@ -2,7 +2,7 @@
 
 import inspect
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -10,8 +10,10 @@ import numpy as np
 from conjugate import checks
 from conjugate.appraisal import Predicted, Replication, Worth
 from conjugate.arrays import Array, Seed, Shape, Values, draw_shape, stack_last
+from conjugate.checks import call
 from conjugate.distributions import Distribution, subtract
 from conjugate.errors import InputError, UndefinedError
+from conjugate.frozen import Frozen
 from conjugate.parameters import Parameter
 from conjugate.risk import Errors, Risk
 
@@ -30,11 +32,9 @@ class Conditional(NamedTuple):
     distribution: Distribution
 
 
-class Family(ABC):
+class Family(Frozen, ABC):
     """A prior or a posterior: a frozen value whose hyperparameters may be arrays."""
 
-    #: The constructor's arguments as they are printed, each with its number of event axes.
-    hyperparameter_axes: ClassVar[Mapping[str, int]]
     #: The hyperparameters that are constants of the likelihood rather than beliefs.
     known: ClassVar[tuple[str, ...]] = ()
     #: What the statistics' ``n`` counts.
@@ -290,75 +290,6 @@ class Family(ABC):
         if not self.proper:
             raise UndefinedError(f"{self!r} is an improper prior, so it has no {what}")
 
-    # A frozen value
-
     def __init_subclass__(cls) -> None:
         if "hyperparameter_axes" in vars(cls):
             FAMILIES[cls.__name__] = cls
-
-    def _set(self, **fields: Any) -> None:
-        vars(self).update(fields)
-        if any(isinstance(value, np.ndarray) for value in fields.values()):
-            try:
-                _ = self.batch_shape
-            except ValueError:
-                shapes = ", ".join(f"{k} {np.shape(v)}" for k, v in self.hyperparameters.items())
-                raise InputError(f"the shapes of the arguments do not line up: {shapes}") from None
-
-    @classmethod
-    def _unchecked(cls, **fields: Any) -> Self:
-        new = cls.__new__(cls)
-        vars(new).update(fields)
-        return new
-
-    def _with(self, **fields: Any) -> Self:
-        return self._unchecked(**vars(self) | fields)
-
-    def __setattr__(self, name: str, value: object) -> None:
-        raise AttributeError(f"{type(self).__name__} is frozen; build a new one to change {name}")
-
-    @property
-    def hyperparameters(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in self.hyperparameter_axes}
-
-    @property
-    def batch_shape(self) -> Shape:
-        values = ((getattr(self, name), axes) for name, axes in self.hyperparameter_axes.items())
-        shapes = [value.shape[: value.ndim - axes] for value, axes in values if value.ndim > axes]
-        return np.broadcast_shapes(*shapes) if shapes else ()
-
-    def __repr__(self) -> str:
-        """The constructor call, with every digit, so that it can be pasted back."""
-        shown = (f"{name}={_literal(value)}" for name, value in self.hyperparameters.items())
-        return f"{type(self).__name__}({', '.join(shown)})"
-
-    def __eq__(self, other: object) -> bool:
-        if not isinstance(other, Family) or type(other) is not type(self):
-            return NotImplemented
-        pairs = zip(self.hyperparameters.values(), other.hyperparameters.values(), strict=True)
-        return all(np.array_equal(mine, theirs) for mine, theirs in pairs)
-
-    def __hash__(self) -> int:
-        return hash((type(self), self.batch_shape))
-
-
-def _literal(value: Any) -> str:
-    if isinstance(value, tuple):
-        return repr(list(value))
-    if np.size(value) > 10_000:
-        return f"<array of shape {np.shape(value)}>"
-    return repr(np.asarray(value).tolist())
-
-
-def call[T](method: Callable[..., T], args: tuple[Any, ...], kwargs: dict[str, Any]) -> T:
-    """Pass arguments on to a family's method, naming the ones it takes if they do not fit."""
-    try:
-        return method(*args, **kwargs)
-    except TypeError:
-        signature = inspect.signature(method)
-        try:
-            signature.bind(*args, **kwargs)
-        except TypeError as error:
-            owner, taken = method.__qualname__.partition(".")[0], ", ".join(signature.parameters)
-            raise InputError(f"{error}: here {owner} takes {taken or 'no arguments'}") from None
-        raise

@@ -8,10 +8,11 @@ import numpy as np
 from conjugate import checks
 from conjugate.appraisal import Predicted, Replication
 from conjugate.arrays import Array, Shape, Values, last_axis, stack_last
+from conjugate.checks import call
 from conjugate.distributions import Mixed
 from conjugate.distributions.mixed import choose_components
 from conjugate.errors import InputError
-from conjugate.family import Conditional, Family, Statistics, call
+from conjugate.family import Conditional, Family, Statistics
 from conjugate.parameters import Parameter
 from conjugate.special import log_sum_exp
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pytensor
 import pytensor.tensor as pt
+from pymc.initial_point import make_initial_point_expression
 from pytensor.compile.mode import Mode
 from pytensor.graph.replace import clone_replace, vectorize_graph
 from pytensor.graph.traversal import ancestors, graph_inputs
@@ -59,6 +60,18 @@ def over_rows(
         for result, single in zip(results, outputs, strict=True)
     ]
     return NumpyFunction(rows, data, full)
+
+
+def initial_point(model: Any) -> list[Tensor]:
+    """PyMC's usual start for each free variable, unconstrained and before jitter."""
+    starts = make_initial_point_expression(
+        free_rvs=model.free_RVs,
+        rvs_to_transforms=model.rvs_to_transforms,
+        initval_strategies=model.rvs_to_initial_values,
+        jitter_rvs=set(),
+        return_transformed=True,
+    )
+    return list(starts)
 
 
 def data_only_terms(outputs: Sequence[Tensor], point: Tensor) -> list[Tensor]:

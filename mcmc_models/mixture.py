@@ -4,10 +4,9 @@ from collections.abc import Callable, Sequence
 
 import pymc as pm
 import pytensor.tensor as pt
-from pymc.initial_point import make_initial_point_expression
 from pytensor.graph.replace import graph_replace
 
-from mcmc_models.graphs import Tensor
+from mcmc_models.graphs import Tensor, initial_point
 
 
 def mixture_prior(weights: Tensor, components: Sequence[Callable[[], None]]) -> None:
@@ -21,16 +20,7 @@ def mixture_prior(weights: Tensor, components: Sequence[Callable[[], None]]) -> 
         with pm.Model(model=None) as part:
             component()
         parts.append(part)
-    starts = [
-        make_initial_point_expression(
-            free_rvs=part.free_RVs,
-            rvs_to_transforms=part.rvs_to_transforms,
-            initval_strategies=part.rvs_to_initial_values,
-            jitter_rvs=set(),
-            return_transformed=True,
-        )
-        for part in parts
-    ]
+    starts = [initial_point(part) for part in parts]
     first, free = parts[0], []
     for index, rv in enumerate(first.free_RVs):
         start = pt.add(*(weights[k] * each[index] for k, each in enumerate(starts)))

@@ -57,7 +57,6 @@ class Table:
     """The arguments of a compiled density, laid out for it. It keeps them alive."""
 
     def __init__(self, arrays: Sequence[Array]) -> None:
-        arrays = [np.array(array, order="C") for array in arrays]
         lengths = np.array([0, *(length for array in arrays for length in array.shape)], np.int64)
         self._arrays = [lengths, *arrays]
         self.addresses = np.array([array.ctypes.data for array in self._arrays], np.uintp)
@@ -67,12 +66,18 @@ class NativeDensity:
     def __init__(
         self, point: Tensor, arguments: Sequence[Tensor], outputs: Sequence[Tensor]
     ) -> None:
+        self._dtypes = [argument.dtype for argument in arguments]
         try:
             self.function = _compile(point, arguments, outputs)
         except Exception:
             # PyTensor's cache of single operations may be damaged. A true fault will recur.
             with pytensor.config.change_flags(numba__cache=False):
                 self.function = _compile(point, arguments, outputs)
+
+    def table(self, values: Sequence[Array]) -> Table:
+        """The C function reads raw memory, so each array must have the type it was built for."""
+        pairs = zip(values, self._dtypes, strict=True)
+        return Table([np.array(value, dtype, order="C") for value, dtype in pairs])
 
     def evaluate(self, points: Array, table: Table) -> Array:
         """The log density at each row, by the very code that the sampler runs."""

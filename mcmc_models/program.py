@@ -8,15 +8,32 @@ from typing import Any
 
 import numpy as np
 import pytensor.tensor as pt
-from pymc.initial_point import make_initial_point_expression
 from pytensor.compile import SharedVariable
 from pytensor.graph.replace import clone_replace, graph_replace
 from pytensor.graph.rewriting.utils import rewrite_graph
 from pytensor.graph.traversal import graph_inputs
 from pytensor.tensor.random.type import RandomType
 
-from mcmc_models.graphs import Array, NumpyFunction, Tensor, data_only_terms, over_rows
+from mcmc_models.graphs import (
+    Array,
+    NumpyFunction,
+    Tensor,
+    data_only_terms,
+    initial_point,
+    over_rows,
+)
 from mcmc_models.native import NativeDensity, Table
+
+
+def _shared_data(model: Any) -> dict[str, Tensor]:
+    """By name, or by position where a variable has no name of its own."""
+    named = [*model.data_vars, *model.basic_RVs, *model.potentials, *model.deterministics]
+    found: dict[str, Tensor] = {}
+    for index, variable in enumerate(graph_inputs([*named, *model.rvs_to_values.values()])):
+        if isinstance(variable, SharedVariable) and not isinstance(variable.type, RandomType):
+            unique = variable.name and variable.name not in found
+            found[variable.name if unique else f"#{index}"] = variable
+    return found
 
 
 class Program:
@@ -28,40 +45,16 @@ class Program:
         self._stand_ins = {rv: value.type(name=rv.name) for rv, value in observed.items()}
         #: The symbolic variable, and the present value, of all that ``bind`` can swap.
         self.data = {rv.name: stand_in for rv, stand_in in self._stand_ins.items()}
-        self._defaults = {}
-        for index, variable in enumerate(
-            graph_inputs(
-                [
-                    *model.data_vars,
-                    *model.basic_RVs,
-                    *model.potentials,
-                    *model.deterministics,
-                    *model.rvs_to_values.values(),
-                ]
-            )
-        ):
-            if isinstance(variable, SharedVariable) and not isinstance(variable.type, RandomType):
-                name = (
-                    variable.name
-                    if variable.name and variable.name not in self.data
-                    else f"#{index}"
-                )
-                self.data[name], self._defaults[name] = variable, variable.get_value()
-        values = (
-            NumpyFunction([], self.data, list(observed.values()))(self._defaults)
-            if observed
-            else []
-        )
-        self._defaults |= {rv.name: value for rv, value in zip(observed, values, strict=True)}
+        for name, variable in _shared_data(model).items():
+            self.data["#" * (name in self.data) + name] = variable
+        self._defaults = {
+            k: v.get_value() for k, v in self.data.items() if isinstance(v, SharedVariable)
+        }
+        if observed:
+            values = NumpyFunction([], self.data, list(observed.values()))(self._defaults)
+            self._defaults |= {rv.name: value for rv, value in zip(observed, values, strict=True)}
 
-        starts = make_initial_point_expression(
-            free_rvs=model.free_RVs,
-            rvs_to_transforms=model.rvs_to_transforms,
-            initval_strategies=model.rvs_to_initial_values,
-            jitter_rvs=set(),
-            return_transformed=True,
-        )
-        self._start = NumpyFunction([], self.data, starts)
+        self._start = NumpyFunction([], self.data, initial_point(model))
         shapes = [start.shape for start in self._start(self._defaults)]
         #: How many unconstrained coordinates each free variable has.
         self.sizes = {rv.name: math.prod(s) for rv, s in zip(model.free_RVs, shapes, strict=True)}
@@ -159,7 +152,8 @@ class Target:
 
     @cached_property
     def table(self) -> Table:
-        return Table(self.program.compiled[1](self.data))
+        density, terms = self.program.compiled
+        return density.table(terms(self.data))
 
     def log_density(self, points: Array) -> Array:
         """What the sampler sees at each row of unconstrained points."""

@@ -5,7 +5,7 @@ from typing import Any
 
 from conjugate import Family
 from conjugate.arrays import Array
-from conjugate.family import call
+from conjugate.checks import call
 from validation.comparison import Comparison, Sampling, conclude
 from validation.draws import inputs
 from validation.draws.judge import Judge

@@ -8,7 +8,8 @@ import numpy as np
 
 from conjugate import Family, InputError
 from conjugate.arrays import Array
-from conjugate.family import Statistics, call
+from conjugate.checks import call
+from conjugate.family import Statistics
 from validation.marginals import require_single
 
 _MOST_GROUPS = 50

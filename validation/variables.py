@@ -57,6 +57,7 @@ class Translation:
                 (s, "same") if isinstance(s, str) else s
                 for s in (rule if isinstance(rule, list) else [rule])
             ]
+            sources = [(_spelled(name, available), scale) for name, scale in sources]
             for name, scale in sources:
                 if name not in available:
                     raise InputError(
@@ -94,6 +95,12 @@ class Translation:
         for index, entry in zip(parameter.entries.values(), entries, strict=True):
             whole[(..., *index)] = whole[(..., *index[::-1])] = entry
         return whole
+
+
+def _spelled(name: str, available: Collection[str]) -> str:
+    """The name, or the only one that differs from it by letter case alone."""
+    alike = [other for other in available if other.casefold() == name.casefold()]
+    return alike[0] if len(alike) == 1 else name
 
 
 def _inverse(matrices: Array) -> Array:

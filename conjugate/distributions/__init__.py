@@ -4,15 +4,16 @@ Importing ``scipy.stats``, or freezing one of its distributions, costs more than
 """
 
 from conjugate.distributions.base import Distribution
+from conjugate.distributions.beta import Beta, BetaPrime
 from conjugate.distributions.difference import subtract
 from conjugate.distributions.discrete import (
     BetaBinomialCounts,
     BetaNegativeBinomialCounts,
     PoissonGammaCounts,
 )
+from conjugate.distributions.gamma import Gamma, InverseGamma
 from conjugate.distributions.mixed import Mixed
 from conjugate.distributions.sampled import Sampled
-from conjugate.distributions.skewed import Beta, BetaPrime, Gamma, InverseGamma
 from conjugate.distributions.symmetric import Normal, StudentT
 
 __all__ = [

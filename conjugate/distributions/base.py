@@ -121,8 +121,31 @@ class Distribution(ABC):
             )
         return region[..., 0, 0][()], region[..., 0, 1][()]
 
+
+class SinglePeaked(Distribution):
+    """For distributions that work out their highest-density interval directly."""
+
+    @abstractmethod
+    def hdi(self, probability: float = 0.95) -> tuple[Array, Array]: ...
+
+    def hdr(self, probability: float = 0.95) -> Array:
+        return np.stack(np.broadcast_arrays(*self.hdi(probability)), axis=-1)[..., None, :]
+
+
+class Inverted(Distribution):
+    """For distributions whose quantiles have no closed form."""
+
+    @abstractmethod
+    def _quantile(self, q: Array, *, upper: bool) -> Array: ...
+
+    def ppf(self, q: Array) -> Array:
+        return self._quantile(q, upper=False)
+
+    def isf(self, q: Array) -> Array:
+        return self._quantile(q, upper=True)
+
     def invert(self, q: Array, low: Array, high: Array, *, upper: bool) -> Array:
-        """Solve for a quantile that has no closed form and lies in [low, high]."""
+        """Solve for a quantile that lies in [low, high]."""
         q, low, high = np.broadcast_arrays(q, low, high)
         inside = (q > 0) & (q < 1) & np.isfinite(low) & np.isfinite(high)
         ends = np.where((q >= 1) == upper, low, high)
@@ -141,13 +164,3 @@ class Distribution(ABC):
         low, high = np.where(inside, low, 0.0), np.where(inside, high, 0.0)
         root = find_root(excess, low, high, (low + high) / 2, 0.0)
         return np.where(inside, root, ends)[()]
-
-
-class SinglePeaked(Distribution):
-    """For distributions that work out their highest-density interval directly."""
-
-    @abstractmethod
-    def hdi(self, probability: float = 0.95) -> tuple[Array, Array]: ...
-
-    def hdr(self, probability: float = 0.95) -> Array:
-        return np.stack(np.broadcast_arrays(*self.hdi(probability)), axis=-1)[..., None, :]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from conjugate.arrays import Array, Shape, stack_last
-from conjugate.distributions.base import Distribution
+from conjugate.distributions.base import Distribution, Inverted
 from conjugate.distributions.mixed import Mixed
 from conjugate.distributions.quadrature import expect_shifted
 from conjugate.distributions.symmetric import Normal
@@ -29,7 +29,7 @@ def _parts(distribution: Distribution) -> list[tuple[Array, Distribution]]:
 
 
 @dataclass(frozen=True, eq=False)
-class Difference(Distribution):
+class Difference(Inverted):
     first: Distribution
     second: Distribution
 
@@ -69,12 +69,6 @@ class Difference(Distribution):
         low = self.first.ppf(below / 2) - self.second.isf(below / 2)
         high = self.first.isf(above / 2) - self.second.ppf(above / 2)
         return self.invert(q, low, high, upper=upper)
-
-    def ppf(self, q: Array) -> Array:
-        return self._quantile(q, upper=False)
-
-    def isf(self, q: Array) -> Array:
-        return self._quantile(q, upper=True)
 
     def landmarks(self) -> Array:
         z = np.linspace(-4.5, 4.5, 18).reshape((-1,) + (1,) * len(self.shape))

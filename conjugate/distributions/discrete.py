@@ -8,9 +8,9 @@ import numpy as np
 from scipy import special
 
 from conjugate.arrays import Array, Shape
-from conjugate.distributions.base import Distribution
+from conjugate.distributions.base import Distribution, Inverted
+from conjugate.distributions.beta import Beta, log_beta_mass
 from conjugate.distributions.quadrature import expect_shifted, panels
-from conjugate.distributions.skewed import Beta, log_beta_mass
 from conjugate.roots import first_integer
 from conjugate.special import log_binomial
 
@@ -21,7 +21,7 @@ _LARGE_MEAN = 1e11
 _COUNTED_NODES = 600
 
 
-class Counts(Distribution):
+class Counts(Inverted):
     discrete: ClassVar[bool] = True
 
     @abstractmethod
@@ -56,11 +56,8 @@ class Counts(Distribution):
     def sf(self, x: Array) -> Array:
         return self._clamped_tail(x, upper=True)
 
-    def ppf(self, q: Array) -> Array:
-        return count_quantile(self, q, upper=False)
-
-    def isf(self, q: Array) -> Array:
-        return count_quantile(self, q, upper=True)
+    def _quantile(self, q: Array, *, upper: bool) -> Array:
+        return count_quantile(self, q, upper=upper)
 
     def nodes(self, step: float) -> tuple[Array, Array]:
         """The first counts one by one. Past them the mass is smooth, and its sum an integral."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from conjugate.arrays import Array, Shape, stack_last
-from conjugate.distributions.base import Distribution
+from conjugate.distributions.base import Distribution, Inverted
 from conjugate.distributions.discrete import count_quantile
 from conjugate.special import log_sum_exp
 
@@ -14,7 +14,7 @@ _MOST_LANDMARKS = 2000
 
 
 @dataclass(frozen=True, eq=False)
-class Mixed(Distribution):
+class Mixed(Inverted):
     """``log_weights`` has the components on its last axis."""
 
     log_weights: Array
@@ -82,12 +82,6 @@ class Mixed(Distribution):
         # One very vague component can put its own quantile past the largest float.
         high = np.where(np.isfinite(low), np.minimum(high, 1e300), high)
         return self.invert(q, low, high, upper=upper)
-
-    def ppf(self, q: Array) -> Array:
-        return self._quantile(q, upper=False)
-
-    def isf(self, q: Array) -> Array:
-        return self._quantile(q, upper=True)
 
     def landmarks(self) -> Array:
         shape = self.shape

@@ -1,32 +1,30 @@
-"""Distributions on the positive numbers and on the unit interval."""
+"""What distributions that start at 0 share: their edge, and their shortest interval."""
 
 from abc import abstractmethod
-from dataclasses import dataclass
 
 import numpy as np
 from scipy import special
 
 from conjugate import checks
-from conjugate.arrays import Array, Shape
-from conjugate.distributions.base import Distribution, SinglePeaked
+from conjugate.arrays import Array
+from conjugate.distributions.base import SinglePeaked
 from conjugate.roots import find_root
-from conjugate.special import log_binomial, log_poisson
 
-_TINY = np.finfo(float).tiny
+TINY = np.finfo(float).tiny
 
 
-def _ratio(top: Array, bottom: Array) -> Array:
+def ratio(top: Array, bottom: Array) -> Array:
     """top / bottom, and infinite where bottom is not positive."""
     with np.errstate(divide="ignore", over="ignore"):
         return np.divide(top, np.maximum(bottom, 0.0))
 
 
-def _at_edge(power: Array, value_if_flat: Array) -> Array:
+def at_edge(power: Array, value_if_flat: Array) -> Array:
     """The log density at an end of the support, where it behaves as distance ** (power − 1)."""
     return np.where(power == 1, value_if_flat, np.where(power < 1, np.inf, -np.inf))
 
 
-class _Skewed(SinglePeaked):
+class Skewed(SinglePeaked):
     def support(self) -> tuple[Array, Array]:
         return 0.0, np.inf
 
@@ -62,272 +60,3 @@ class _Skewed(SinglePeaked):
         if not everywhere:
             odds = np.where(peaked, odds, -np.inf)
         return self.ppf(outside * special.expit(odds)), self.isf(outside * special.expit(-odds))
-
-
-@dataclass(frozen=True, eq=False)
-class Gamma(_Skewed):
-    a: Array
-    rate: Array
-
-    def mean(self) -> Array:
-        return self.a / self.rate
-
-    def var(self) -> Array:
-        return self.a / self.rate**2
-
-    def mode(self) -> Array:
-        return np.maximum(self.a - 1, 0) / self.rate
-
-    def logpdf(self, x: Array) -> Array:
-        x = np.asarray(x, float)
-        safe = np.clip(x, _TINY, 1e300)
-        inside = log_poisson(self.a, self.rate * safe) + np.log(self.a) - np.log(safe)
-        edge = _at_edge(self.a, np.log(self.rate))
-        return np.where(x < 0, -np.inf, np.where(x == 0, edge, inside))[()]
-
-    def _log_kernel(self, x: Array) -> Array:
-        return -special.kl_div(self.a, self.rate * x) - np.log(x)
-
-    def _log_constant(self) -> Array:
-        return self.a * (np.log(self.a) - 1) - special.gammaln(self.a)
-
-    def slope(self, x: Array) -> Array:
-        return (self.a - 1) / x - self.rate
-
-    def cdf(self, x: Array) -> Array:
-        return special.gammainc(self.a, self.rate * np.maximum(x, 0))
-
-    def sf(self, x: Array) -> Array:
-        return special.gammaincc(self.a, self.rate * np.maximum(x, 0))
-
-    def ppf(self, q: Array) -> Array:
-        return special.gammaincinv(self.a, q) / self.rate
-
-    def isf(self, q: Array) -> Array:
-        return special.gammainccinv(self.a, q) / self.rate
-
-    def hdi(self, probability: float = 0.95) -> tuple[Array, Array]:
-        return self._shortest(probability, self.a > 1)
-
-    def draw(self, shape: Shape, rng: np.random.Generator) -> Array:
-        return rng.standard_gamma(self.a, shape) / self.rate
-
-
-@dataclass(frozen=True, eq=False)
-class InverseGamma(_Skewed):
-    """1 / x is gamma with shape ``a`` and rate ``scale``."""
-
-    a: Array
-    scale: Array
-
-    def mean(self) -> Array:
-        return _ratio(self.scale, self.a - 1)
-
-    def var(self) -> Array:
-        return _ratio(self.mean() ** 2, self.a - 2)
-
-    def mode(self) -> Array:
-        return self.scale / (self.a + 1)
-
-    def logpdf(self, x: Array) -> Array:
-        safe = np.maximum(x, _TINY)
-        expected = np.minimum(_ratio(self.scale, safe), 1e300)
-        inside = log_poisson(self.a, expected) + np.log(self.a) - np.log(safe)
-        return np.where(np.less_equal(x, 0), -np.inf, inside)[()]
-
-    def _log_kernel(self, x: Array) -> Array:
-        return -special.kl_div(self.a, self.scale / x) - np.log(x)
-
-    _log_constant = Gamma._log_constant
-
-    def slope(self, x: Array) -> Array:
-        return (self.scale / x - self.a - 1) / x
-
-    def cdf(self, x: Array) -> Array:
-        return special.gammaincc(self.a, _ratio(self.scale, x))
-
-    def sf(self, x: Array) -> Array:
-        return special.gammainc(self.a, _ratio(self.scale, x))
-
-    def ppf(self, q: Array) -> Array:
-        return _ratio(self.scale, special.gammainccinv(self.a, q))
-
-    def isf(self, q: Array) -> Array:
-        return _ratio(self.scale, special.gammaincinv(self.a, q))
-
-    def hdi(self, probability: float = 0.95) -> tuple[Array, Array]:
-        return self._shortest(probability, np.True_)
-
-    def draw(self, shape: Shape, rng: np.random.Generator) -> Array:
-        return _ratio(self.scale, rng.standard_gamma(self.a, shape))
-
-
-def log_beta_mass(a: Array, b: Array, p: Array, q: Array) -> Array:
-    """log(p^a q^b / B(a, b)) with q = 1 − p: the beta density times pq."""
-    return log_binomial(a, b, p, q) + np.log(a) + np.log(b / (a + b))
-
-
-@dataclass(frozen=True, eq=False)
-class Beta(_Skewed):
-    a: Array
-    b: Array
-
-    def support(self) -> tuple[Array, Array]:
-        return 0.0, 1.0
-
-    def mean(self) -> Array:
-        return self.a / (self.a + self.b)
-
-    def var(self) -> Array:
-        total = self.a + self.b
-        return self.a / total * (self.b / total) / (total + 1)
-
-    def _two_peaks(self) -> Array:
-        return (self.a < 1) & (self.b < 1)
-
-    def mode(self) -> Array:
-        with np.errstate(divide="ignore", invalid="ignore"):
-            inside = np.divide(self.a - 1, self.a + self.b - 2)
-        mode = np.where((self.a > 1) & (self.b > 1), inside, (self.a > self.b) * 1.0)
-        return np.where(self._two_peaks() | ((self.a == 1) & (self.b == 1)), np.nan, mode)[()]
-
-    def logpdf(self, x: Array) -> Array:
-        x = np.asarray(x, float)
-        p = np.clip(x, _TINY, np.nextafter(1, 0))
-        value = log_beta_mass(self.a, self.b, p, 1 - p) - np.log(p) - np.log1p(-p)
-        value = np.where(x == 0, _at_edge(self.a, np.log(self.b)), value)
-        value = np.where(x == 1, _at_edge(self.b, np.log(self.a)), value)
-        return np.where((x < 0) | (x > 1), -np.inf, value)[()]
-
-    def _log_kernel(self, x: Array) -> Array:
-        return (self.a - 1) * np.log(x) + (self.b - 1) * np.log1p(-x)
-
-    def _log_constant(self) -> Array:
-        return -special.betaln(self.a, self.b)
-
-    def slope(self, x: Array) -> Array:
-        return (self.a - 1) / x - (self.b - 1) / (1 - x)
-
-    def cdf(self, x: Array) -> Array:
-        return special.betainc(self.a, self.b, np.clip(x, 0, 1))
-
-    def sf(self, x: Array) -> Array:
-        return special.betaincc(self.a, self.b, np.clip(x, 0, 1))
-
-    def ppf(self, q: Array) -> Array:
-        return special.betaincinv(self.a, self.b, q)
-
-    def isf(self, q: Array) -> Array:
-        return special.betainccinv(self.a, self.b, q)
-
-    def hdi(self, probability: float = 0.95) -> tuple[Array, Array]:
-        if np.any(self._two_peaks()):
-            return Distribution.hdi(self, probability)
-        # Mirror so that the mass lies near 0, where floats are dense.
-        leaning_left = Beta(np.minimum(self.a, self.b), np.maximum(self.a, self.b))
-        low, high = leaning_left._shortest(probability, leaning_left.a > 1)
-        # Any interval of a flat density is as good as another: give the central one.
-        shift = (1 - probability) / 2 * (leaning_left.b == 1) * (leaning_left.a == 1)
-        mirrored = self.a > self.b
-        return np.where(mirrored, 1 - high, low + shift)[()], np.where(
-            mirrored, 1 - low, high + shift
-        )[()]
-
-    def hdr(self, probability: float = 0.95) -> Array:
-        two_peaks = self._two_peaks()
-        if not np.any(two_peaks):
-            return super().hdr(probability)
-        split = Beta(np.where(two_peaks, self.a, 0.5), np.where(two_peaks, self.b, 0.5))
-        single = Beta(np.where(two_peaks, 2.0, self.a), self.b).hdr(probability)
-        padded = np.concatenate([single, np.full_like(single, np.nan)], axis=-2)
-        return np.where(
-            np.asarray(two_peaks)[..., None, None], split._both_ends(probability), padded
-        )
-
-    def _both_ends(self, probability: float) -> Array:
-        """The region of a U-shaped density: what is left out is the widest interval of its mass."""
-        mass = checks.probability("probability", probability)
-        mirror = Beta(self.b, self.a)
-
-        def gaps(odds: Array) -> tuple[Array, Array]:
-            return self.ppf(mass * special.expit(odds)), mirror.ppf(mass * special.expit(-odds))
-
-        def imbalance(odds: Array) -> tuple[Array, Array]:
-            left, right = gaps(odds)
-            return mirror._log_kernel(right) - self._log_kernel(left), np.float64(np.nan)
-
-        left, right = gaps(find_root(imbalance, -200.0, 200.0, np.zeros(self.shape)[()], 0.0))
-        region = np.stack(np.broadcast_arrays(0.0, left, 1 - right, 1.0), axis=-1)
-        return region.reshape((*self.shape, 2, 2))
-
-    def draw(self, shape: Shape, rng: np.random.Generator) -> Array:
-        return rng.beta(self.a, self.b, shape)
-
-
-@dataclass(frozen=True, eq=False)
-class BetaPrime(_Skewed):
-    """``scale`` times the odds of a beta variable. It covers the F and Lomax distributions."""
-
-    a: Array
-    b: Array
-    scale: Array = 1.0
-
-    def _shares(self, x: Array) -> tuple[Array, Array]:
-        x = np.clip(x, 0, 1e300)
-        return x / (x + self.scale), self.scale / (x + self.scale)
-
-    def mean(self) -> Array:
-        return _ratio(self.scale * self.a, self.b - 1)
-
-    def var(self) -> Array:
-        return _ratio(self.mean() ** 2 * (1 + np.maximum(self.b - 1, 0) / self.a), self.b - 2)
-
-    def mode(self) -> Array:
-        return self.scale * np.maximum(self.a - 1, 0) / (self.b + 1)
-
-    def logpdf(self, x: Array) -> Array:
-        x = np.asarray(x, float)
-        safe = np.maximum(x, _TINY)
-        inside = log_beta_mass(self.a, self.b, *self._shares(safe)) - np.log(safe)
-        edge = _at_edge(self.a, np.log(self.b / self.scale))
-        return np.where(x < 0, -np.inf, np.where(x == 0, edge, inside))[()]
-
-    def _log_kernel(self, x: Array) -> Array:
-        return (self.a - 1) * np.log(x / self.scale) - (self.a + self.b) * np.log1p(x / self.scale)
-
-    def _log_constant(self) -> Array:
-        return -special.betaln(self.a, self.b) - np.log(self.scale)
-
-    def slope(self, x: Array) -> Array:
-        return (self.a - 1) / x - (self.a + self.b) / (x + self.scale)
-
-    def cdf(self, x: Array) -> Array:
-        return _beta_cdf(self.a, self.b, *self._shares(x))
-
-    def sf(self, x: Array) -> Array:
-        return _beta_cdf(self.b, self.a, *self._shares(x)[::-1])
-
-    def ppf(self, q: Array) -> Array:
-        top, bottom = special.betaincinv(self.a, self.b, q), special.betainccinv(self.b, self.a, q)
-        return _ratio(self.scale * top, bottom)
-
-    def isf(self, q: Array) -> Array:
-        top, bottom = special.betainccinv(self.a, self.b, q), special.betaincinv(self.b, self.a, q)
-        return _ratio(self.scale * top, bottom)
-
-    def hdi(self, probability: float = 0.95) -> tuple[Array, Array]:
-        return self._shortest(probability, self.a > 1)
-
-    def draw(self, shape: Shape, rng: np.random.Generator) -> Array:
-        return _ratio(
-            self.scale * rng.standard_gamma(self.a, shape), rng.standard_gamma(self.b, shape)
-        )
-
-
-def _beta_cdf(a: Array, b: Array, p: Array, q: Array) -> Array:
-    """The beta CDF at p, computed from whichever of p and q = 1 − p has more digits."""
-    near_one = q < 1e-3
-    value = special.betainc(a, b, p)
-    if np.any(near_one):
-        value = np.where(near_one, special.betaincc(b, a, q), value)[()]
-    return value

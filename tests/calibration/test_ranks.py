@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-from arviz_stats.base import array_stats
 from scipy import signal, stats
 
 from validation.calibration import ranks, uniformity, verdict
@@ -23,15 +22,6 @@ def judged(values, errors=0):
     for _ in range(errors):
         tally.add({"error": "ValueError"})
     return verdict.judge_quantities(tally, ["theta"], 0.1, 0.001)[0]
-
-
-@pytest.mark.parametrize("rho", [0.3, 0.9])
-def test_autocorrelation_time_matches_theory_and_arviz(rho):
-    series = chains(rho, (20, 20_000))
-    ours = ranks.autocorrelation_time(series)
-    assert ours.mean() == pytest.approx((1 + rho) / (1 - rho), rel=0.1)
-    theirs = 20_000 / array_stats.ess(series[:, None], method="identity")
-    assert ours == pytest.approx(theirs, rel=0.03)
 
 
 def test_an_antithetic_chain_is_thinned_for_its_spread():

@@ -7,6 +7,7 @@ import arviz_base
 import arviz_stats
 import numpy as np
 import pytest
+from arviz_stats.base import array_stats
 
 import validation
 from conjugate import (
@@ -152,6 +153,14 @@ def test_variables_can_have_other_names_and_scales():
     )
 
 
+def test_letter_case_matters_only_where_it_tells_variables_apart():
+    right = chains(0.4)["theta"]
+    assert validation.compare({"THETA": right}, NORMAL).verdict == "pass"
+    assert validation.compare({"Theta": right + 9, "theta": right}, NORMAL).verdict == "pass"
+    with pytest.raises(InputError, match="only Theta, THETA"):
+        validation.compare({"Theta": right, "THETA": right}, NORMAL)
+
+
 def test_the_table_is_arvizs_summary_of_a_datatree():
     tree = arviz_base.from_dict({"posterior": chains(0.5, posterior=JOINT)})
     expected = arviz_stats.summary(tree, ci_prob=0.95, round_to="none")
@@ -193,6 +202,13 @@ def test_assert_agrees_raises_on_anything_but_a_pass():
 def test_autocorrelation_time_matches_that_of_an_ar1(rho):
     time = autocorrelation_time(chains(rho, 100_000)["theta"]).mean()
     assert time == pytest.approx((1 + rho) / (1 - rho), rel=0.1)
+
+
+@pytest.mark.parametrize("rho", [0.3, 0.9])
+def test_autocorrelation_time_is_arvizs_for_one_chain(rho):
+    series = chains(rho, 20_000)["theta"]
+    theirs = 20_000 / array_stats.ess(series[:, None], method="identity")
+    assert autocorrelation_time(series) == pytest.approx(theirs, rel=0.03)
 
 
 def test_a_small_error_in_variance_is_caught_in_memory_that_does_not_grow():

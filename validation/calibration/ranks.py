@@ -4,22 +4,10 @@ import numpy as np
 from scipy.stats import rankdata
 
 from conjugate.arrays import Array
+from validation.draws.mixing import autocorrelation_time
 
 # Values this close differ by rounding alone.
 _TIE = 8 * np.finfo(float).eps
-
-
-def autocorrelation_time(series: Array) -> Array:
-    """Draws per effective draw in each row, by Geyer's initial monotone sequence; 1 if constant.
-
-    ArviZ's estimator loops over series in Python, which takes longer than sampling them.
-    """
-    size = series.shape[-1]
-    spectrum = np.fft.rfft(series - series.mean(-1, keepdims=True), 2 * size)
-    covariance = np.fft.irfft(spectrum.real**2 + spectrum.imag**2)[:, : size - size % 2]
-    pairs = np.minimum.accumulate(covariance[:, ::2] + covariance[:, 1::2], axis=-1).clip(0)
-    variance = covariance[:, 0]
-    return np.maximum(2 * pairs.sum(-1) / np.where(variance > 0, variance, 1) - 1, 1)
 
 
 def thinning(draws: Array) -> int:
@@ -29,7 +17,9 @@ def thinning(draws: Array) -> int:
     """
     size = draws.shape[-1]
     order = rankdata(draws[~constant(draws)], axis=-1) - (size + 1) / 2
-    return int(np.ceil(autocorrelation_time(np.concatenate([order, abs(order)])).max(initial=1)))
+    times = autocorrelation_time(np.concatenate([order, abs(order)]))
+    # Two values in equal shares fold into a constant, which says nothing about mixing.
+    return int(np.ceil(times[np.isfinite(times)].max(initial=1)))
 
 
 def fractional_ranks(truth: Array, draws: Array, rng: np.random.Generator) -> Array:

@@ -10,7 +10,8 @@ def autocorrelation_time(series: Array) -> Array:
     """Along the last axis, by Geyer's (1992) initial monotone sequence; inf if constant.
 
     ArviZ's ESS counts differences between chains as slow mixing, and a constant series as fast.
-    Here a chain that mixes quickly around the wrong place must stand out as just that.
+    Here a chain that mixes quickly around the wrong place must stand out as just that. It also
+    loops over series in Python, which takes longer than sampling them.
     """
     length = series.shape[-1]
     padded = fft.next_fast_len(2 * length, real=True)

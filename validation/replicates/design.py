@@ -6,7 +6,7 @@ import numpy as np
 
 from conjugate import Family, InputError, checks
 from conjugate.arrays import Array, Values
-from conjugate.family import call
+from conjugate.checks import call
 
 
 def checked_design(prior: Family, values: Values, design: object) -> dict[str, Array]:

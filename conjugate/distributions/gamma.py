@@ -1,0 +1,108 @@
+"""The gamma and inverse gamma distributions."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from conjugate.arrays import Array, Shape
+from conjugate.distributions.skewed import TINY, Skewed, at_edge, ratio
+from conjugate.special import log_poisson
+
+
+@dataclass(frozen=True, eq=False)
+class Gamma(Skewed):
+    a: Array
+    rate: Array
+
+    def mean(self) -> Array:
+        return self.a / self.rate
+
+    def var(self) -> Array:
+        return self.a / self.rate**2
+
+    def mode(self) -> Array:
+        return np.maximum(self.a - 1, 0) / self.rate
+
+    def logpdf(self, x: Array) -> Array:
+        x = np.asarray(x, float)
+        safe = np.clip(x, TINY, 1e300)
+        inside = log_poisson(self.a, self.rate * safe) + np.log(self.a) - np.log(safe)
+        edge = at_edge(self.a, np.log(self.rate))
+        return np.where(x < 0, -np.inf, np.where(x == 0, edge, inside))[()]
+
+    def _log_kernel(self, x: Array) -> Array:
+        return -special.kl_div(self.a, self.rate * x) - np.log(x)
+
+    def _log_constant(self) -> Array:
+        return self.a * (np.log(self.a) - 1) - special.gammaln(self.a)
+
+    def slope(self, x: Array) -> Array:
+        return (self.a - 1) / x - self.rate
+
+    def cdf(self, x: Array) -> Array:
+        return special.gammainc(self.a, self.rate * np.maximum(x, 0))
+
+    def sf(self, x: Array) -> Array:
+        return special.gammaincc(self.a, self.rate * np.maximum(x, 0))
+
+    def ppf(self, q: Array) -> Array:
+        return special.gammaincinv(self.a, q) / self.rate
+
+    def isf(self, q: Array) -> Array:
+        return special.gammainccinv(self.a, q) / self.rate
+
+    def hdi(self, probability: float = 0.95) -> tuple[Array, Array]:
+        return self._shortest(probability, self.a > 1)
+
+    def draw(self, shape: Shape, rng: np.random.Generator) -> Array:
+        return rng.standard_gamma(self.a, shape) / self.rate
+
+
+@dataclass(frozen=True, eq=False)
+class InverseGamma(Skewed):
+    """1 / x is gamma with shape ``a`` and rate ``scale``."""
+
+    a: Array
+    scale: Array
+
+    def mean(self) -> Array:
+        return ratio(self.scale, self.a - 1)
+
+    def var(self) -> Array:
+        return ratio(self.mean() ** 2, self.a - 2)
+
+    def mode(self) -> Array:
+        return self.scale / (self.a + 1)
+
+    def logpdf(self, x: Array) -> Array:
+        safe = np.maximum(x, TINY)
+        expected = np.minimum(ratio(self.scale, safe), 1e300)
+        inside = log_poisson(self.a, expected) + np.log(self.a) - np.log(safe)
+        return np.where(np.less_equal(x, 0), -np.inf, inside)[()]
+
+    def _log_kernel(self, x: Array) -> Array:
+        return -special.kl_div(self.a, self.scale / x) - np.log(x)
+
+    _log_constant = Gamma._log_constant
+
+    def slope(self, x: Array) -> Array:
+        return (self.scale / x - self.a - 1) / x
+
+    def cdf(self, x: Array) -> Array:
+        return special.gammaincc(self.a, ratio(self.scale, x))
+
+    def sf(self, x: Array) -> Array:
+        return special.gammainc(self.a, ratio(self.scale, x))
+
+    def ppf(self, q: Array) -> Array:
+        return ratio(self.scale, special.gammainccinv(self.a, q))
+
+    def isf(self, q: Array) -> Array:
+        return ratio(self.scale, special.gammaincinv(self.a, q))
+
+    def hdi(self, probability: float = 0.95) -> tuple[Array, Array]:
+        return self._shortest(probability, np.True_)
+
+    def draw(self, shape: Shape, rng: np.random.Generator) -> Array:
+        return ratio(self.scale, rng.standard_gamma(self.a, shape))
