@@ -21,13 +21,15 @@ _HEADER = """
 import numpy as np
 from numba import carray, cfunc
 from numba.types import CPointer, float64, int64, uint64, voidptr
+from mcmc_models.linking import SelfContained
 doubles = CPointer(float64)
 """
 
 # The table holds the address of all the arrays' lengths, then the address of each array.
 # To nutpie, a positive status is a bad point rather than a broken model.
 _DENSITY = """
-@cfunc(int64(uint64, doubles, doubles, doubles, CPointer(voidptr)), cache=CACHE)
+signature = int64(uint64, doubles, doubles, doubles, CPointer(voidptr))
+@cfunc(signature, cache=CACHE, pipeline_class=SelfContained)
 def function(size, point, gradient, value, table):
     lengths = carray(table[0], ({axes},), np.int64)
     arguments = (carray(point, (np.int64(size),)), {arrays})
@@ -67,12 +69,7 @@ class NativeDensity:
         self, point: Tensor, arguments: Sequence[Tensor], outputs: Sequence[Tensor]
     ) -> None:
         self._dtypes = [argument.dtype for argument in arguments]
-        try:
-            self.function = _compile(point, arguments, outputs)
-        except Exception:
-            # PyTensor's cache of single operations may be damaged. A true fault will recur.
-            with pytensor.config.change_flags(numba__cache=False):
-                self.function = _compile(point, arguments, outputs)
+        self.function = _compile(point, arguments, outputs)
 
     def table(self, values: Sequence[Array]) -> Table:
         """The C function reads raw memory, so each array must have the type it was built for."""
@@ -94,8 +91,10 @@ def _compile(point: Tensor, arguments: Sequence[Tensor], outputs: Sequence[Tenso
     from pytensor.link.numba.cache import CACHED_SRC_FUNCTIONS
     from pytensor.link.numba.dispatch.basic import numba_njit
 
-    inputs = [point, *arguments]
-    graph = pm.compile(inputs, outputs, mode="NUMBA", on_unused_input="ignore").vm.jit_fn.py_func
+    def python_source() -> Any:
+        compiled = pm.compile([point, *arguments], outputs, mode="NUMBA", on_unused_input="ignore")
+        return compiled.vm.jit_fn.py_func
+
     arrays, axes = [], 1
     for slot, argument in enumerate(arguments, start=1):
         shape = "".join(f"lengths[{axes + axis}], " for axis in range(argument.ndim))
@@ -104,10 +103,16 @@ def _compile(point: Tensor, arguments: Sequence[Tensor], outputs: Sequence[Tenso
         axes += argument.ndim
     source = _HEADER + _DENSITY.format(axes=axes, arrays=", ".join(arrays))
     # PyTensor's hash covers every operation and constant in the graph.
-    identity = CACHED_SRC_FUNCTIONS.get(graph)
+    identity = CACHED_SRC_FUNCTIONS.get(graph := python_source())
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", message="Cannot cache compiled function")
-        return code_cache.load(source, {"graph": numba_njit(graph)}, identity)["function"]
+        try:
+            return code_cache.load(source, {"graph": numba_njit(graph)}, identity)["function"]
+        except Exception:
+            # PyTensor's cache of single operations may be damaged. A true fault will recur.
+            with pytensor.config.change_flags(numba__cache=False):
+                graph = numba_njit(python_source())
+                return code_cache.load(source, {"graph": graph}, identity)["function"]
 
 
 @cache

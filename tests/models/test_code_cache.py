@@ -1,3 +1,7 @@
+import os
+import subprocess
+import sys
+
 import numba
 import pytest
 
@@ -45,3 +49,20 @@ def test_a_damaged_cache_is_rebuilt(folder, pattern, damage):
 def test_a_cache_that_cannot_be_written_costs_only_time(folder):
     folder.write_text("a file in the way")
     assert load(3).ctypes(2) == 6
+
+
+def test_a_seed_gives_the_same_draws_from_a_cold_warm_or_damaged_cache(folder, tmp_path):
+    script = """
+import conjugate, validation
+result = validation.cross_validate(conjugate.NormalInverseGamma(1.2, 2.5, 7, 0.6), range(40), 500, seed=1)
+print(result.summary)
+"""
+    env = os.environ | {"PYTENSOR_FLAGS": f"base_compiledir={tmp_path / 'pytensor'}"}
+
+    def run():
+        return subprocess.check_output([sys.executable, "-c", script], env=env)
+
+    cold, warm = run(), run()
+    for path in tmp_path.rglob("*.nb[ci]"):
+        path.write_bytes(path.read_bytes()[:50])
+    assert cold == warm == run()

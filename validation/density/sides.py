@@ -72,8 +72,9 @@ class Sides:
                 k: v * (1 - 4 * EPSILON * rng.integers(1, 4, v.shape)) for k, v in values.items()
             }
             # Near an edge it also moves the coordinate, whose differences give the Jacobian.
+            # A rounding moves it by a sixteenth of this nudge at most.
             jitter = abs(coordinates.flatten(bounded, moved) - coordinates.flatten(bounded, values))
-            blur = abs(self.exact(moved) - exact) + jitter.sum(1) / step
+            blur = abs(self.exact(moved) - exact) + jitter.sum(1) / (16 * step)
             last_digit = np.fmax(last_digit, blur)
         with np.errstate(invalid="ignore"):
             noise = np.nan_to_num(abs(np.array(nudged) - gaps).max(0), posinf=0)

@@ -1,0 +1,28 @@
+"""Make a compiled function use its own copy of everything that it calls.
+
+Numba shares callees by name across a process. A function compiled just now would call their first
+copies, and the same function read from the cache its own, optimised once more. With fast-math the
+two round differently, and one seed would give two chains.
+"""
+
+from typing import Any
+
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
+
+
+class _PrivateCallees(JITCodeLibrary):  # type: ignore[misc]
+    def _optimize_final_module(self) -> None:
+        for function in self._final_module.functions:
+            if function.linkage.name == "linkonce_odr":
+                function.linkage = "internal"
+        super()._optimize_final_module()
+
+
+class SelfContained(Compiler):  # type: ignore[misc]
+    """For Numba's ``pipeline_class``."""
+
+    def __init__(self, typing: Any, target: Any, library: Any, *rest: Any) -> None:
+        library = _PrivateCallees(target.codegen(), "density")
+        library.enable_object_caching()
+        super().__init__(typing, target, library, *rest)
