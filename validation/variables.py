@@ -62,9 +62,8 @@ class Translation:
                 if name not in available:
                     raise InputError(
                         f"there is no variable {name!r} in {holder}, only "
-                        f"{', '.join(list(available)[:30]) or 'none'}. "
-                        f"Map one to {parameter.name} with variables= (--variable on the command "
-                        "line)"
+                        f"{', '.join(list(available)[:30]) or 'none'}. Map one to {parameter.name} "
+                        "with variables= (--variable on the command line)"
                     )
                 if scale not in SCALES:
                     raise InputError(

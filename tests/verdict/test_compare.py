@@ -124,6 +124,12 @@ def test_right_marginals_with_the_wrong_dependence_fail():
     assert "dependence is wrong" in repr(result)
 
 
+def test_one_parameter_stuck_in_one_chain_fails():
+    draws = JOINT.sample((4, 1000), rng=3)
+    draws["sigma2"][2] = 0.015
+    assert "Chain 2 is stuck: sigma2" in validation.compare(draws, JOINT).reasons[0]
+
+
 def test_draws_outside_the_support_fail():
     simplex = DirichletMultinomial([3, 5, 2])
     draws = simplex.sample((4, 1000), rng=1)["theta"]

@@ -74,9 +74,8 @@ def decide(tally: Tally, standard: Standard, marginals: MarginalErrors) -> Decis
     )
     chain_off = abs(own.mean) > _critical(own, standard.false_alarm * _CHAIN_SHARE) * own.se
     if off.any() or chain_off.any() or extreme:
-        reasons = explain(tally.scores, pooled, off, own, chain_off, marginals) + [extreme] * bool(
-            extreme
-        )
+        reasons = explain(tally.scores, pooled, off, own, chain_off, marginals)
+        reasons += [extreme] if extreme else []
         test = "scores" if off.any() else "single chain" if chain_off.any() else "extreme draw"
         return Decision(Verdict.FAIL, tuple(reasons), test, None, largest)
 
@@ -151,8 +150,7 @@ def _unready(tally: Tally, tolerance: float) -> Decision | None:
         label = tally.scores.labels[int(tally.times.max((0, 1)).argmax())]
         reason = (
             f"The chains mix too slowly to judge: {label} takes about {time:,.0f} draws to forget "
-            "its "
-            f"past, and a chain of {length:,} must be {TIMES_IN_A_CHAIN} times that long."
+            f"its past, and a chain of {length:,} must be {TIMES_IN_A_CHAIN} times that long."
         )
     else:
         return None

@@ -102,9 +102,8 @@ def _other(scores: ScoreSet, score: Score, mean: float) -> str:
         seen = max(mass + mean * np.sqrt(mass * (1 - mass)), 0)
         where = "the outer" if score.kind == "both tails" else f"the {score.kind.split()[0]}"
         return (
-            f"{first}'s tails are too {'heavy' if mean > 0 else 'light'}: {where} {mass:.0%} of "
-            "the "
-            f"exact distribution holds {seen:.2%} of the draws."
+            f"{first}'s tails are too {'heavy' if mean > 0 else 'light'}: {where} {mass:.0%} "
+            f"of the exact distribution holds {seen:.2%} of the draws."
         )
     if score.kind == "correlation":
         return (

@@ -28,19 +28,21 @@ def outside_support(draws: Values, posterior: Family) -> str | None:
     return None
 
 
-def copied_or_stuck(values: Array) -> str | None:
-    """``values`` is shaped (chain, draw, coordinate)."""
-    length, seen = values.shape[1], dict[bytes, int]()
-    moves = (values[:, 1:] != values[:, :-1]).any(-1).sum(1)
+def copied_or_stuck(draws: Values) -> str | None:
+    """``draws`` has an array shaped (chain, draw) for each label."""
+    values, seen = np.stack(list(draws.values()), axis=-1), dict[bytes, int]()
+    length = values.shape[1]
     # Chains that share a seed can start apart and then merge, so compare their second halves.
     for chain, half in enumerate(values[:, length // 2 :]):
         twin = seen.setdefault(half.tobytes(), chain)
         if twin != chain and len(half) >= _SHORTEST_COPY:
             return f"Chains {twin} and {chain} are identical; were they given the same seed?"
-    if moves.min() == 0 and np.median(moves[moves > 0].tolist() or 0) >= _MOVES_OF_A_LIVE_CHAIN:
-        return (
-            f"Chain {moves.argmin()} is stuck: it never moves in {length:,} draws, while others do."
-        )
+    for label, moves in zip(draws, (values[:, 1:] != values[:, :-1]).sum(1).T, strict=True):
+        if moves.min() == 0 and np.median(moves[moves > 0].tolist() or 0) >= _MOVES_OF_A_LIVE_CHAIN:
+            return (
+                f"Chain {moves.argmin()} is stuck: {label} never moves in its {length:,} draws, "
+                "but does in other chains."
+            )
     return None
 
 

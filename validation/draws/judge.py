@@ -39,8 +39,7 @@ class Judge:
         with np.errstate(all="ignore"):
             # Only a draw beyond all reason overflows to nan; 0 marks it as extreme.
             uniforms = np.nan_to_num(self._posterior.uniforms(inside))
-        raw = np.concatenate([v.reshape(self.chains, added, -1) for v in draws.values()], axis=-1)
-        self._impossible = impossible.copied_or_stuck(raw)
+        self._impossible = impossible.copied_or_stuck(self._posterior.by_label(draws))
         self._tally = self._tally or Tally(self._scores, self.chains)
         self._tally.add(
             uniforms if predicted is None else np.concatenate([uniforms, predicted], -1)

@@ -52,13 +52,11 @@ class SelfTest(Result):
         )
         runs = sum(sum(counts.values()) for counts in self.right_runs.values())
         return [
-            f"{self.verdict.title()}: {always} of {len(self.faults)} planted faults were caught in "
-            "every run.",
-            f"There {'was' if self.false_alarms == 1 else 'were'} "
-            f"{wording.counted(self.false_alarms, 'false alarm')} in {runs:,} right runs: "
-            f"a rate of {self.false_alarm_rate:.2g} (95% interval {low:.2g} to {high:.2g}), "
-            "against "
-            f"a stated {effort.FALSE_ALARM:g} at most.",
+            f"{self.verdict.title()}: {always} of {len(self.faults)} planted faults were caught "
+            "in every run.",
+            f"{wording.counted(self.false_alarms, 'false alarm')} in {runs:,} right runs: a rate "
+            f"of {self.false_alarm_rate:.2g} (95% interval {low:.2g} to {high:.2g}), against a "
+            f"stated {effort.FALSE_ALARM:g} at most.",
         ]
 
     def fault_rows(self) -> list[list[str]]:

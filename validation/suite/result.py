@@ -57,18 +57,19 @@ class SuiteRun(Result):
         else:
             first = (
                 f"{self.verdict.title()}: of {wording.counted(total, 'case')}, "
-                f"{count[Verdict.FAIL]} failed, "
-                f"{count[Verdict.INCONCLUSIVE]} could not be decided and {count[Verdict.PASS]} "
-                "passed."
+                f"{count[Verdict.FAIL]} failed, {count[Verdict.INCONCLUSIVE]} could not be decided "
+                f"and {count[Verdict.PASS]} passed."
             )
+            first += " Some properties do not hold." * bool(broken)
+            if self.risk and self.risk.verdict is Verdict.FAIL:
+                first += " The study of MSE and bias disagrees with its closed forms."
         examples = sum(each.examples for each in self.properties)
         return [
             first,
-            f"In a case that passes, the PyMC model's density equals the exact one, and the draws' "
-            f"location, spread, shape, tails and dependence are right to within {self.tolerance:g} "
-            "sd. "
-            "If all is right, a run like this fails with probability at most "
-            f"{self.false_alarm:g}.",
+            "In a case that passes, the PyMC model's density equals the exact one, and the draws' "
+            "location, spread, shape, tails and dependence are right to within "
+            f"{self.tolerance:g} sd. If all is right, a run like this fails with probability at "
+            f"most {self.false_alarm:g}.",
             *(f"Not true of {p.family}: {p.name}. {p.counterexample}" for p in broken[:5]),
             *([] if broken else [f"Every property held, on {examples:,} generated examples."]),
             *(self.risk.reasons if self.risk else ()),
