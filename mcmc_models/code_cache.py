@@ -13,7 +13,7 @@ from typing import Any
 from filelock import FileLock
 from platformdirs import user_cache_path
 
-_COMPILERS = ("pytensor", "numba", "llvmlite", "numpy", "scipy")
+_COMPILERS = ("conjucheck", "pytensor", "numba", "llvmlite", "numpy", "scipy")
 
 
 def cache_folder() -> Path:

@@ -15,7 +15,9 @@ class _PrivateCallees(JITCodeLibrary):  # type: ignore[misc]
     def _optimize_final_module(self) -> None:
         for function in self._final_module.functions:
             if function.linkage.name == "linkonce_odr":
-                function.linkage = "internal"
+                # Not "internal": the JIT would still publish the name, and other code would call
+                # a copy whose arguments the optimiser has changed.
+                function.linkage = "private"
         super()._optimize_final_module()
 
 

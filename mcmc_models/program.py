@@ -123,13 +123,13 @@ class Program:
             if self.model.check_bounds
             else "local_remove_check_parameter"
         )
-        log_density = rewrite_graph(log_density, include=("canonicalize", "stabilize", checks))
+        log_density = rewrite_graph(log_density, ("canonicalize", "stabilize", checks), clone=True)
         slopes = pt.grad(log_density, list(self._pieces), disconnected_inputs="ignore")
         outputs = [log_density, pt.concatenate([slope.ravel() for slope in slopes])]
         outputs = graph_replace(
             [output.astype("float64") for output in outputs], self._pieces, strict=False
         )
-        outputs = rewrite_graph(outputs, include=("ShapeOpt", "canonicalize", "stabilize"))
+        outputs = rewrite_graph(outputs, ("ShapeOpt", "canonicalize", "stabilize"), clone=True)
         terms = data_only_terms(outputs, self.point)
         arguments = [term.type() for term in terms]
         outputs = clone_replace(outputs, dict(zip(terms, arguments, strict=True)))

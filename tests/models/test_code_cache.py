@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import numba
 import pytest
@@ -54,7 +55,8 @@ def test_a_cache_that_cannot_be_written_costs_only_time(folder):
 def test_a_seed_gives_the_same_draws_from_a_cold_warm_or_damaged_cache(folder, tmp_path):
     script = """
 import conjugate, validation
-result = validation.cross_validate(conjugate.NormalInverseGamma(1.2, 2.5, 7, 0.6), range(40), 500, seed=1)
+prior = conjugate.NormalInverseGamma(1.2, 2.5, 7, 0.6)
+result = validation.cross_validate(prior, range(40), 500, seed=1)
 print(result.summary)
 """
     env = os.environ | {"PYTENSOR_FLAGS": f"base_compiledir={tmp_path / 'pytensor'}"}
@@ -66,3 +68,15 @@ print(result.summary)
     for path in tmp_path.rglob("*.nb[ci]"):
         path.write_bytes(path.read_bytes()[:50])
     assert cold == warm == run()
+
+
+def test_our_machine_code_leaves_pymcs_own_alone():
+    """Both are built from the same cached operations, under the same names."""
+    script = """
+import validation
+from tests.examples import EXAMPLES
+prior, data = EXAMPLES["regression"]
+print(validation.cross_validate(prior, **data, draws=50, tune=300, sampler="pymc", seed=1).verdict)
+"""
+    root = Path(__file__).parents[2]
+    assert subprocess.check_output([sys.executable, "-c", script], cwd=root) == b"inconclusive\n"

@@ -3,7 +3,7 @@
 import numpy as np
 
 from conjugate import Family
-from conjugate.arrays import Array, Values
+from conjugate.arrays import Values
 from validation import wording
 
 _SHORTEST_COPY = 10
