@@ -35,7 +35,8 @@ class Counts(Inverted):
         return 0.0, np.inf
 
     def logpdf(self, x: Array) -> Array:
-        possible = (np.floor(x) == x) & np.greater_equal(x, 0) & np.less_equal(x, self.support()[1])
+        x = np.asarray(x, float)
+        possible = np.isfinite(x) & (np.floor(x) == x) & (x >= 0) & (x <= self.support()[1])
         return np.where(possible, self._log_mass(np.where(possible, x, 0.0)), -np.inf)[()]
 
     def pmf(self, x: Array) -> Array:

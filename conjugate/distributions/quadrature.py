@@ -41,7 +41,8 @@ def expect_shifted(
     Gauss-Legendre in X's normal score, on panels cut at the quantiles of both distributions. That
     resolves heavy tails, infinite densities and either one being far narrower than the other.
     """
-    shape = np.broadcast_shapes(over.shape, other.shape, np.shape(shift))
+    shift = np.asarray(shift, float)
+    shape = np.broadcast_shapes(over.shape, other.shape, shift.shape)
     own = _SCORES.reshape((-1,) + (1,) * len(shape))
     with np.errstate(all="ignore"):
         points, weights = score_nodes(over, own, other.at_score(own) - shift, 14)

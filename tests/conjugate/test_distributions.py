@@ -2,6 +2,7 @@
 
 import mpmath as mp
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from scipy import integrate, optimize, stats
@@ -223,3 +224,9 @@ def test_difference_of_cauchys_is_cauchy():
     assert_allclose(difference.interval(), expected.interval(0.95), rtol=1e-9)
     assert_allclose(difference.hdi(0.8), expected.interval(0.8), rtol=1e-6)
     assert difference.pdf(4.0) == pytest.approx(expected.pdf(4), rel=1e-9)
+
+
+def test_a_pandas_column_and_infinity_are_arguments_like_any_other():
+    difference = d.subtract(d.StudentT(1.0, 0.5, 1.0), d.StudentT(-2.0, 2.0, 1.0))
+    assert_allclose(difference.cdf(pd.Series([0.5, 4.0])), stats.cauchy(3, 2.5).cdf([0.5, 4]))
+    assert d.PoissonGammaCounts(3.5, 0.7).pmf(np.inf) == 0
