@@ -209,3 +209,26 @@ def test_importing_conjugate_loads_nothing_heavy():
     heavy = "pymc", "arviz", "pandas", "matplotlib", "scipy.stats", "scipy.optimize"
     code = f"import sys, conjugate; print([m for m in {heavy} if m in sys.modules])"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
+
+
+@pytest.mark.parametrize(
+    ("prior", "truth", "design"),
+    [
+        (EXAMPLES["inverse gamma"][0], {"theta": 4.0, "sigma2": 1.5}, {}),
+        (EXAMPLES["regression"][0], {"beta": np.array([4.0, 2.0]), "sigma2": 1.5}, {"X": X[:4]}),
+    ],
+)
+def test_closed_form_errors_match_quadrature_over_the_data(prior, truth, design):
+    # Squared errors are quartic in y, which three Gauss-Hermite nodes an observation get exactly.
+    nodes, weights = np.polynomial.hermite_e.hermegauss(3)
+    grid = np.indices((3,) * 4).reshape(4, -1).T
+    mass = (weights / weights.sum())[grid].prod(1)
+    centre = design["X"] @ truth["beta"] if design else truth["theta"]
+    posterior = prior.update(centre + np.sqrt(truth["sigma2"]) * nodes[grid], **design)
+    errors = prior.errors(truth, 4, **design)
+    bias = prior.by_label({each.parameter: each.bias for each in errors})
+    variance = prior.by_label({each.parameter: each.variance for each in errors})
+    for label, value in prior.by_label(truth).items():
+        means = posterior.marginal(label).mean()
+        assert bias[label] == pytest.approx(mass @ means - value, rel=1e-10)
+        assert variance[label] == pytest.approx(mass @ (means - mass @ means) ** 2, rel=1e-10)

@@ -61,6 +61,13 @@ def test_a_slow_chain_neither_passes_nor_is_accused(rho):
     assert seen.count("fail") < 3
 
 
+def test_a_pass_needs_400_effective_draws_however_wide_the_tolerance():
+    """An ESS near 210 puts every score well inside a tolerance of 1."""
+    result = validation.compare(chains(0.9, 4000, count=1), NORMAL, tolerance=1)
+    assert result.verdict == "inconclusive"
+    assert "a pass needs 400" in result.reasons[0]
+
+
 def test_an_inconclusive_run_says_why_and_how_many_draws_would_decide():
     result = validation.compare(chains(0.99), NORMAL)
     assert result.verdict == "inconclusive"
