@@ -9,6 +9,7 @@ import pymc as pm
 
 from conjugate import Family, InputError
 from conjugate.arrays import Array, Values
+from mcmc_models import generative
 from mcmc_models.prediction import predict
 from mcmc_models.program import Program, Target
 from mcmc_models.samplers import SamplerError, sample
@@ -37,12 +38,10 @@ def own_density(prior: Family, data: Values, target: Target | None = None) -> De
     )
 
 
-def check_own_model(
-    prior: Family, data: Values, effort: Effort, target: Target | None = None
-) -> Comparison:
+def check_own_model(prior: Family, data: Values, effort: Effort) -> Comparison:
     posterior = prior.absorb(prior.statistics(data))
     posterior.require_proper("posterior to check without data")
-    target, names = target or target_for(prior, data), [p.name for p in prior.parameters]
+    target, names = target_for(prior, data), [p.name for p in prior.parameters]
     density, predictions = own_density(prior, data, target), None
     if all(map(np.size, data.values())):
         row, design = prior.one_more(data)
@@ -57,7 +56,7 @@ def check_user_model(
 ) -> Comparison:
     if not isinstance(model, pm.Model) or not model.free_RVs:
         raise InputError(f"model must be a pm.Model with free variables, not {model!r:.60}")
-    if discrete := [rv.name for rv in model.free_RVs if "float" not in rv.dtype]:
+    if discrete := generative.discrete(model):
         raise InputError(
             f"{', '.join(discrete)} is discrete, and NUTS cannot sample it: sum it out, or pass "
             "draws to compare()"
