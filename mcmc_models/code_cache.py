@@ -5,11 +5,13 @@ import importlib.util
 import os
 import shutil
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+import numba
 from filelock import FileLock
 from platformdirs import user_cache_path
 
@@ -52,9 +54,21 @@ def _load_cached(source: str, names: Mapping[str, Any], key: str) -> dict[str, A
         assert spec is not None
         module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
         vars(module).update(names, CACHE=True)
-        exec(compile(source, path, "exec"), vars(module))
+        with _numba_caching_beside_source():
+            exec(compile(source, path, "exec"), vars(module))
         seal.write_bytes(_checksum(folder))
     return dict(vars(module))
+
+
+@contextmanager
+def _numba_caching_beside_source() -> Iterator[None]:
+    """NUMBA_CACHE_DIR would put the machine code where the checksum does not cover it."""
+    chosen = numba.config.CACHE_DIR
+    numba.config.CACHE_DIR = ""
+    try:
+        yield
+    finally:
+        numba.config.CACHE_DIR = chosen
 
 
 def _checksum(folder: Path) -> bytes:

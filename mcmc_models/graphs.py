@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Mapping, Sequence
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -10,17 +11,33 @@ import pytensor.tensor as pt
 from pymc.initial_point import make_initial_point_expression
 from pytensor.compile.mode import Mode
 from pytensor.graph.replace import clone_replace, vectorize_graph
+from pytensor.graph.rewriting.basic import in2out, node_rewriter
 from pytensor.graph.traversal import ancestors, graph_inputs
 from pytensor.tensor.elemwise import Elemwise
+from pytensor.tensor.random.type import RandomType
 
 type Array = Any
 #: A symbolic PyTensor variable.
 type Tensor = Any
 
+#: On NumPy, PyTensor refuses an operation with more inputs than this.
+_MOST_OPERANDS = 31
+
+
+@node_rewriter([Elemwise])  # type: ignore[untyped-decorator]
+def _split_long_operation(graph: Any, node: Any) -> list[Tensor] | None:
+    """PyTensor gathers a chain of sums, or of products, into one operation."""
+    if len(node.inputs) <= _MOST_OPERANDS or not getattr(node.op.scalar_op, "associative", False):
+        return None
+    (output,) = node.outputs
+    return [reduce(node.op, [operand.astype(output.dtype) for operand in node.inputs])]
+
+
 _NUMPY = (
     Mode(linker="py", optimizer="fast_compile")
     .including("inline_ofg_expansion", "local_check_parameter_to_ninf_switch")
     .excluding("BlasOpt", "cxx_only")
+    .register((in2out(_split_long_operation), 48))
 )
 
 
@@ -62,10 +79,16 @@ def over_rows(
     return NumpyFunction(rows, data, full)
 
 
-def initial_point(model: Any) -> list[Tensor]:
+def generators(outputs: Sequence[Tensor]) -> dict[str, Tensor]:
+    """The sources of randomness in a graph, named so that they can be passed as data."""
+    sources = [v for v in graph_inputs(outputs) if isinstance(v.type, RandomType)]
+    return {f"generator {index}": source for index, source in enumerate(sources)}
+
+
+def initial_point(model: Any, only: Sequence[Tensor] | None = None) -> list[Tensor]:
     """PyMC's usual start for each free variable, unconstrained and before jitter."""
     starts = make_initial_point_expression(
-        free_rvs=model.free_RVs,
+        free_rvs=model.free_RVs if only is None else only,
         rvs_to_transforms=model.rvs_to_transforms,
         initval_strategies=model.rvs_to_initial_values,
         jitter_rvs=set(),

@@ -14,11 +14,13 @@ from pytensor.graph.rewriting.utils import rewrite_graph
 from pytensor.graph.traversal import graph_inputs
 from pytensor.tensor.random.type import RandomType
 
+from mcmc_models.evaluation import culprit
 from mcmc_models.graphs import (
     Array,
     NumpyFunction,
     Tensor,
     data_only_terms,
+    generators,
     initial_point,
     over_rows,
 )
@@ -54,8 +56,13 @@ class Program:
             values = NumpyFunction([], self.data, list(observed.values()))(self._defaults)
             self._defaults |= {rv.name: value for rv, value in zip(observed, values, strict=True)}
 
-        self._start = NumpyFunction([], self.data, initial_point(model))
-        shapes = [start.shape for start in self._start(self._defaults)]
+        try:
+            starts = initial_point(model)
+            self._generators = generators(starts)
+            self._start = NumpyFunction([], self.data | self._generators, starts)
+            shapes = [start.shape for start in self._starts(self._defaults, 0)]
+        except Exception as error:
+            raise culprit(model, error) from error
         #: How many unconstrained coordinates each free variable has.
         self.sizes = {rv.name: math.prod(s) for rv, s in zip(model.free_RVs, shapes, strict=True)}
         self.dimension = sum(self.sizes.values())
@@ -135,8 +142,17 @@ class Program:
         outputs = clone_replace(outputs, dict(zip(terms, arguments, strict=True)))
         return NativeDensity(self.point, arguments, outputs), NumpyFunction([], self.data, terms)
 
-    def start(self, data: Mapping[str, Array]) -> Array:
-        return np.concatenate([np.ravel(value) for value in self._start(data)]).astype(float)
+    @property
+    def starts_at_random(self) -> bool:
+        """True where a start is drawn, as with ``initval="prior"``."""
+        return bool(self._generators)
+
+    def _starts(self, data: Mapping[str, Array], seed: int) -> list[Array]:
+        streams = np.random.default_rng(seed).spawn(len(self._generators))
+        return self._start({**data, **dict(zip(self._generators, streams, strict=True))})
+
+    def start(self, data: Mapping[str, Array], seed: int = 0) -> Array:
+        return np.concatenate([np.ravel(value) for value in self._starts(data, seed)]).astype(float)
 
 
 class Target:
@@ -149,6 +165,25 @@ class Target:
     def start(self) -> Array:
         """PyMC's usual initial point, unconstrained and before jitter."""
         return self.program.start(self.data)
+
+    def jittered_start(self, seed: int) -> Array:
+        """Where a chain begins."""
+        start = self.program.start(self.data, seed) if self.program.starts_at_random else self.start
+        return start + np.random.default_rng(seed).uniform(-1, 1, len(start))
+
+    def require_evaluable(self) -> None:
+        """Raise ModelError, naming the variable at fault, if the density cannot be computed.
+
+        This runs on NumPy, which checks shapes and indices where machine code may not.
+        """
+        program = self.program
+        try:
+            with program.observed_swapped():
+                terms = program.model.logp(sum=False)
+            terms = program.at_point([*terms, *program.model.deterministics])
+            NumpyFunction([program.point], program.data, terms)(self.data, self.start)
+        except Exception as error:
+            raise culprit(program.model, error) from error
 
     @cached_property
     def table(self) -> Table:

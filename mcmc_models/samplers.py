@@ -89,11 +89,11 @@ def sample(
 
 
 def _for_nutpie(target: Target) -> Any:
-    size, start = target.program.dimension, target.start
+    size = target.program.dimension
     return CompiledPyMCModel(
         compiled_logp_func=target.program.compiled[0].function,
         compiled_expand_func=copy_point(),
-        initial_point_func=lambda seed: start + np.random.default_rng(seed).uniform(-1, 1, size),
+        initial_point_func=target.jittered_start,
         user_data=target.table.addresses,
         # nutpie's threads hold this model, and through it the arrays that they read.
         shared_data={"table": target.table},

@@ -22,6 +22,7 @@ from validation.draws.judge import Judge
 from validation.draws.predictive import PredictiveTransform
 from validation.draws.sequential import draw_until_decided
 from validation.effort import Effort
+from validation.model_errors import model_errors
 from validation.results import Verdict
 from validation.seeds import stream
 from validation.variables import Translation, Variables
@@ -62,10 +63,10 @@ def check_user_model(
             "draws to compare()"
         )
     available = [variable.name for variable in [*model.free_RVs, *model.deterministics]]
-    translate, target = (
-        Translation(posterior, available, variables, "the model"),
-        Program(model).bind(),
-    )
+    translate = Translation(posterior, available, variables, "the model")
+    with model_errors():
+        target = Program(model).bind()
+        target.require_evaluable()
 
     def parameters(values: Values, axes: int) -> Values:
         translated = translate(values)

@@ -47,6 +47,15 @@ def test_a_damaged_cache_is_rebuilt(folder, pattern, damage):
     assert [(f.ctypes(2), f.cache_hits) for f in (load(3), load(3))] == [(6, 0), (6, 1)]
 
 
+def test_numbas_own_cache_folder_does_not_take_code_away_from_its_checksum(tmp_path, monkeypatch):
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path / "numba"))
+    load(3)
+    (path,) = tmp_path.rglob("*.nbc")
+    path.write_bytes(path.read_bytes()[:50])
+    assert [(f.ctypes(2), f.cache_hits) for f in (load(3), load(3))] == [(6, 0), (6, 1)]
+    assert str(tmp_path / "numba") == numba.config.CACHE_DIR
+
+
 def test_a_cache_that_cannot_be_written_costs_only_time(folder):
     folder.write_text("a file in the way")
     assert load(3).ctypes(2) == 6
@@ -60,6 +69,7 @@ result = validation.cross_validate(prior, range(40), 500, seed=1)
 print(result.summary)
 """
     env = os.environ | {"PYTENSOR_FLAGS": f"base_compiledir={tmp_path / 'pytensor'}"}
+    env["NUMBA_CACHE_DIR"] = str(tmp_path / "numba")
 
     def run():
         return subprocess.check_output([sys.executable, "-c", script], env=env)
