@@ -1,11 +1,11 @@
 """Hyperparameters that put a stated probability, in equal tails, around an interval."""
 
 import numpy as np
-from scipy import special
 
 from conjugate import checks
 from conjugate.arrays import Array
-from conjugate.distributions import Distribution
+from conjugate.distributions import Beta, Distribution, Gamma
+from conjugate.distributions.tails import beta_second_shape
 from conjugate.errors import InputError
 from conjugate.parameters import Support
 from conjugate.roots import crossings
@@ -37,11 +37,11 @@ def gamma(low: Array, high: Array, tail: Array) -> tuple[Array, Array]:
     """Shape and rate. The ratio of the ends depends on the shape alone."""
 
     def excess(log_shape: Array) -> Array:
-        shape = np.exp(log_shape)
-        return special.gammaincc(shape, special.gammaincinv(shape, tail) * high / low) - tail
+        standard = Gamma(np.exp(log_shape), 1.0)
+        return standard.sf(standard.ppf(tail) * high / low) - tail
 
     shape = _only_shape(crossings(excess, _LOG_SHAPES).at)
-    return shape, special.gammaincinv(shape, tail) / low
+    return shape, Gamma(shape, low).ppf(tail)
 
 
 def beta(low: Array, high: Array, tail: Array) -> tuple[Array, Array]:
@@ -49,10 +49,10 @@ def beta(low: Array, high: Array, tail: Array) -> tuple[Array, Array]:
 
     def excess(log_a: Array) -> Array:
         a = np.exp(log_a)
-        return special.betaincc(a, special.btdtrib(a, tail, low), high) - tail
+        return Beta(a, beta_second_shape(a, low, tail)).sf(high) - tail
 
     a = _only_shape(crossings(excess, _LOG_SHAPES).at)
-    return a, special.btdtrib(a, tail, low)
+    return a, beta_second_shape(a, low, tail)
 
 
 def _only_shape(roots: Array) -> Array:

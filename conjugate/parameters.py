@@ -33,6 +33,13 @@ class Support:
         """Move values that rounded onto the edge just inside it."""
         return value
 
+    def blurred(self, value: Array, reach: float = 1.0) -> Array:
+        """True for the entries that float64 cannot hold faithfully.
+
+        With a ``reach`` of 0.5, for those that use up half of its range or its digits.
+        """
+        return ~(abs(value) < 1e290**reach)
+
     def unconstrain(self, value: Array) -> Array:
         """Map one to one onto real coordinates."""
         return value
@@ -97,13 +104,20 @@ class _Covariance(Support):
 
     description = "a symmetric, positive definite matrix"
 
-    def contains(self, value: Array) -> Array:
+    def _least_eigenvalue(self, value: Array) -> Array:
+        """Of the correlation matrix, shaped (..., 1, 1); −1 where there is no such matrix."""
         with np.errstate(all="ignore"):
             sd = np.sqrt(np.diagonal(value, axis1=-2, axis2=-1))
-            correlation = value / (sd[..., :, None] * sd[..., None, :])
+            correlation = value / sd[..., :, None] / sd[..., None, :]
             sound = (abs(correlation - correlation.mT) < _PRINT_ROUNDING).all((-2, -1))
-        usable = np.where(sound[..., None, None], correlation, 0.0)
-        return (np.linalg.eigvalsh(usable)[..., :1] > 1e-15)[..., None]
+        usable = np.where(sound[..., None, None], correlation, -np.eye(value.shape[-1]))
+        return np.linalg.eigvalsh(usable)[..., :1, None]
+
+    def contains(self, value: Array) -> Array:
+        return self._least_eigenvalue(value) > 1e-15
+
+    def blurred(self, value: Array, reach: float = 1.0) -> Array:
+        return super().blurred(value, reach) | (abs(self._least_eigenvalue(value)) < 1e-13**reach)
 
     def _factor(self, value: Array) -> Array:
         sound = self.contains(value)

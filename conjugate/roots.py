@@ -11,6 +11,7 @@ import numpy as np
 
 from conjugate.arrays import Array
 
+_FREE_STEPS = 6
 _NEWTON_STEPS = 40
 _BISECTIONS = 64
 
@@ -26,24 +27,28 @@ def find_root(
 
     Stops once a step is below ``tolerance``. Without a root inside, the nearer end is returned.
     """
-    x = start
+    x, last_step = start, np.inf
     with np.errstate(all="ignore"):
         for iteration in range(_NEWTON_STEPS + _BISECTIONS):
             value, derivative = rising(x)
             newton = x - value / derivative
-            done = (abs(newton - x) <= tolerance) & (abs(derivative) < np.inf)
+            step = abs(newton - x)
+            done = (step <= tolerance) & (abs(derivative) < np.inf)
             if done.all():
                 return np.minimum(np.maximum(newton, low), high)
             below = value < 0
             low, high = np.where(below, x, low)[()], np.where(below, high, x)[()]
             useful = (low < newton) & (newton < high) & (iteration < _NEWTON_STEPS)
+            if iteration >= _FREE_STEPS:
+                # Steps that stop shrinking are crawling along a power law.
+                useful &= step < 0.7 * last_step
             if not (useful | done).all():
                 middle = _middle_float(low, high)
                 done = done | (middle <= low) | (middle >= high) | (value == 0)
                 if done.all():
                     return np.where(useful, newton, x)[()]
                 newton = np.where(useful, newton, np.where(done, x, middle))[()]
-            x = newton
+            x, last_step = newton, abs(newton - x)
     return x
 
 

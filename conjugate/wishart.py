@@ -20,6 +20,8 @@ def bartlett_factor(df: Array, size: int, shape: Shape, rng: np.random.Generator
 def draw_root(nu: Array, scale: Array, shape: Shape, rng: np.random.Generator) -> Array:
     """A matrix B for which B Bᵀ is a draw."""
     factor = bartlett_factor(nu, scale.shape[-1], shape, rng)
+    # With ν barely above p − 1 a pivot can underflow. The draw is then infinite, but not nan.
+    factor = np.where(factor == 0, 1e-200 * np.eye(scale.shape[-1]), factor)
     return gaussian.solve_lower(factor[..., None, :, :], np.linalg.cholesky(scale))
 
 
@@ -56,7 +58,8 @@ def marginal(nu: Array, scale: Array, i: int, j: int) -> Distribution:
 
     def draw(shape: Shape, rng: np.random.Generator) -> Array:
         root = draw_root(free + 2, block, shape, rng)
-        return np.vecdot(root[..., 0, :], root[..., 1, :])
+        with np.errstate(over="ignore"):
+            return (root[..., 0, :] * root[..., 1, :]).sum(-1)
 
     spread = (free + 1) * block[..., 0, 1] ** 2 + (free - 1) * block[..., 0, 0] * block[..., 1, 1]
     with np.errstate(divide="ignore", invalid="ignore"):

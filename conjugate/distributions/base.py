@@ -14,6 +14,8 @@ from conjugate.errors import UndefinedError
 from conjugate.roots import find_root
 
 _WORTH_A_THREAD = 20_000
+#: A quantile that has to be solved for is infinite past this.
+FARTHEST = 1e270
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +57,13 @@ class Distribution(ABC):
 
     def support(self) -> tuple[Array, Array]:
         return -np.inf, np.inf
+
+    def tail_powers(self) -> tuple[Array, Array]:
+        """The power of the distance by which each tail falls off; inf where it falls faster.
+
+        The distance is to the end of the support, or one over x where there is no end.
+        """
+        return np.inf, np.inf
 
     def sample(self, size: int | Shape = (), rng: Seed = None) -> Array:
         return self.draw(draw_shape(size, self.shape), np.random.default_rng(rng))
@@ -135,6 +144,9 @@ class SinglePeaked(Distribution):
 class Inverted(Distribution):
     """For distributions whose quantiles have no closed form."""
 
+    #: The relative error of a tail probability.
+    _noise: ClassVar[float] = 1e-13
+
     @abstractmethod
     def _quantile(self, q: Array, *, upper: bool) -> Array: ...
 
@@ -147,8 +159,11 @@ class Inverted(Distribution):
     def invert(self, q: Array, low: Array, high: Array, *, upper: bool) -> Array:
         """Solve for a quantile that lies in [low, high]."""
         q, low, high = np.broadcast_arrays(q, low, high)
-        inside = (q > 0) & (q < 1) & np.isfinite(low) & np.isfinite(high)
-        ends = np.where((q >= 1) == upper, low, high)
+        # A very vague distribution can have quantiles, or bounds on them, past the largest float.
+        low = np.clip(np.nan_to_num(low, nan=-np.inf), -FARTHEST, FARTHEST)
+        high = np.clip(np.nan_to_num(high, nan=np.inf), -FARTHEST, FARTHEST)
+        inside = (q > 0) & (q < 1)
+        ends = np.where((q >= 1) == upper, *self.support())
         # Work in the nearer tail and on its log, which is close to linear however far out.
         from_above = (q < 0.5) == upper
         target = np.log(np.where(inside, np.minimum(q, 1 - q), 0.5))
@@ -159,8 +174,18 @@ class Inverted(Distribution):
             else:
                 tail = np.where(from_above, self.sf(x), self.cdf(x))
             gap = np.where(from_above, target - np.log(tail), np.log(tail) - target)
-            return np.where(abs(gap) < 1e-13, 0.0, gap), self.pdf(x) / tail
+            # Beside a pole the density would make every step look like the last.
+            rate = np.minimum(self.pdf(x) / tail, np.abs(gap) / np.spacing(abs(x)))
+            met = abs(gap) < self._noise
+            return np.where(met, 0.0, gap), np.where(met, 1.0, rate)
 
         low, high = np.where(inside, low, 0.0), np.where(inside, high, 0.0)
         root = find_root(excess, low, high, (low + high) / 2, 0.0)
-        return np.where(inside, root, ends)[()]
+        with np.errstate(all="ignore"):
+            # Where no float meets q, leave less in the tail, so that an interval holds its mass.
+            gap = excess(root)[0]
+            outwards = np.nextafter(root, np.inf if upper else -np.inf)
+            root = np.where(gap < -1e-9 if upper else gap > 1e-9, outwards, root)
+        root = np.where(abs(root) > FARTHEST / 2, np.copysign(np.inf, root), root)
+        ends = np.where((q >= 0) & (q <= 1), ends, np.nan)
+        return np.where(inside, np.clip(root, *self.support()), ends)[()]

@@ -8,7 +8,8 @@ from scipy import special
 from conjugate import checks
 from conjugate.arrays import Array, Shape
 from conjugate.distributions.base import Distribution
-from conjugate.distributions.skewed import TINY, Skewed, at_edge, ratio
+from conjugate.distributions.skewed import Skewed, at_edge, ratio
+from conjugate.distributions.tails import TINY, beta_quantile, beta_tail
 from conjugate.roots import find_root
 from conjugate.special import log_binomial
 
@@ -25,6 +26,13 @@ class Beta(Skewed):
 
     def support(self) -> tuple[Array, Array]:
         return 0.0, 1.0
+
+    def tail_powers(self) -> tuple[Array, Array]:
+        return self.a, self.b
+
+    def mirrored(self) -> "Beta":
+        """The distribution of 1 − x, which keeps the digits that floats lose near 1."""
+        return Beta(self.b, self.a)
 
     def mean(self) -> Array:
         return self.a / (self.a + self.b)
@@ -60,16 +68,16 @@ class Beta(Skewed):
         return (self.a - 1) / x - (self.b - 1) / (1 - x)
 
     def cdf(self, x: Array) -> Array:
-        return special.betainc(self.a, self.b, np.clip(x, 0, 1))
+        return beta_tail(self.a, self.b, np.clip(x, 0, 1), upper=False)
 
     def sf(self, x: Array) -> Array:
-        return special.betaincc(self.a, self.b, np.clip(x, 0, 1))
+        return beta_tail(self.a, self.b, np.clip(x, 0, 1), upper=True)
 
     def ppf(self, q: Array) -> Array:
-        return special.betaincinv(self.a, self.b, q)
+        return beta_quantile(self.a, self.b, q, upper=False)
 
     def isf(self, q: Array) -> Array:
-        return special.betainccinv(self.a, self.b, q)
+        return beta_quantile(self.a, self.b, q, upper=True)
 
     def hdi(self, probability: float = 0.95) -> tuple[Array, Array]:
         if np.any(self._two_peaks()):
@@ -80,9 +88,9 @@ class Beta(Skewed):
         # Any interval of a flat density is as good as another: give the central one.
         shift = (1 - probability) / 2 * (leaning_left.b == 1) * (leaning_left.a == 1)
         mirrored = self.a > self.b
-        return np.where(mirrored, 1 - high, low + shift)[()], np.where(
-            mirrored, 1 - low, high + shift
-        )[()]
+        start = np.where(mirrored, _one_minus(high, towards=0), low + shift)
+        stop = np.where(mirrored, _one_minus(low, towards=1), high + shift)
+        return start[()], stop[()]
 
     def hdr(self, probability: float = 0.95) -> Array:
         two_peaks = self._two_peaks()
@@ -98,7 +106,7 @@ class Beta(Skewed):
     def _both_ends(self, probability: float) -> Array:
         """The region of a U-shaped density: what is left out is the widest interval of its mass."""
         mass = checks.probability("probability", probability)
-        mirror = Beta(self.b, self.a)
+        mirror = self.mirrored()
 
         def gaps(odds: Array) -> tuple[Array, Array]:
             return self.ppf(mass * special.expit(odds)), mirror.ppf(mass * special.expit(-odds))
@@ -108,7 +116,9 @@ class Beta(Skewed):
             return mirror._log_kernel(right) - self._log_kernel(left), np.float64(np.nan)
 
         left, right = gaps(find_root(imbalance, -200.0, 200.0, np.zeros(self.shape)[()], 0.0))
-        region = np.stack(np.broadcast_arrays(0.0, left, 1 - right, 1.0), axis=-1)
+        # An end that is narrower than any float still holds its mass.
+        left, right = np.maximum(left, TINY), _one_minus(np.maximum(right, TINY), towards=0)
+        region = np.stack(np.broadcast_arrays(0.0, left, right, 1.0), axis=-1)
         return region.reshape((*self.shape, 2, 2))
 
     def draw(self, shape: Shape, rng: np.random.Generator) -> Array:
@@ -124,8 +134,12 @@ class BetaPrime(Skewed):
     scale: Array = 1.0
 
     def _shares(self, x: Array) -> tuple[Array, Array]:
-        x = np.clip(x, 0, 1e300)
-        return x / (x + self.scale), self.scale / (x + self.scale)
+        x = np.maximum(x, 0)
+        finite = np.minimum(x, 1e300)
+        return finite / (finite + self.scale), self.scale / (x + self.scale)
+
+    def tail_powers(self) -> tuple[Array, Array]:
+        return self.a, self.b
 
     def mean(self) -> Array:
         return ratio(self.scale * self.a, self.b - 1)
@@ -138,7 +152,7 @@ class BetaPrime(Skewed):
 
     def logpdf(self, x: Array) -> Array:
         x = np.asarray(x, float)
-        safe = np.maximum(x, TINY)
+        safe = np.clip(x, TINY, 1e300)
         inside = log_beta_mass(self.a, self.b, *self._shares(safe)) - np.log(safe)
         edge = at_edge(self.a, np.log(self.b / self.scale))
         return np.where(x < 0, -np.inf, np.where(x == 0, edge, inside))[()]
@@ -153,17 +167,17 @@ class BetaPrime(Skewed):
         return (self.a - 1) / x - (self.a + self.b) / (x + self.scale)
 
     def cdf(self, x: Array) -> Array:
-        return _beta_cdf(self.a, self.b, *self._shares(x))
+        return beta_cdf(self.a, self.b, *self._shares(x))
 
     def sf(self, x: Array) -> Array:
-        return _beta_cdf(self.b, self.a, *self._shares(x)[::-1])
+        return beta_cdf(self.b, self.a, *self._shares(x)[::-1])
 
     def ppf(self, q: Array) -> Array:
-        top, bottom = special.betaincinv(self.a, self.b, q), special.betainccinv(self.b, self.a, q)
+        top, bottom = Beta(self.a, self.b).ppf(q), Beta(self.b, self.a).isf(q)
         return ratio(self.scale * top, bottom)
 
     def isf(self, q: Array) -> Array:
-        top, bottom = special.betainccinv(self.a, self.b, q), special.betaincinv(self.b, self.a, q)
+        top, bottom = Beta(self.a, self.b).isf(q), Beta(self.b, self.a).ppf(q)
         return ratio(self.scale * top, bottom)
 
     def hdi(self, probability: float = 0.95) -> tuple[Array, Array]:
@@ -175,10 +189,17 @@ class BetaPrime(Skewed):
         )
 
 
-def _beta_cdf(a: Array, b: Array, p: Array, q: Array) -> Array:
+def _one_minus(x: Array, towards: int) -> Array:
+    """1 − x, rounded towards 0 or 1, so that an interval loses no mass by it."""
+    rounded = 1 - x
+    inwards = 1 - rounded > x if towards else 1 - rounded < x
+    return np.where(inwards, np.nextafter(rounded, towards), rounded)
+
+
+def beta_cdf(a: Array, b: Array, p: Array, q: Array) -> Array:
     """The beta CDF at p, computed from whichever of p and q = 1 − p has more digits."""
-    near_one = q < 1e-3
-    value = special.betainc(a, b, p)
+    near_one = q < 0.01
+    value = beta_tail(a, b, p, upper=False)
     if np.any(near_one):
-        value = np.where(near_one, special.betaincc(b, a, q), value)[()]
+        value = np.where(near_one, beta_tail(b, a, q, upper=True), value)[()]
     return value

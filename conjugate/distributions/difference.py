@@ -1,14 +1,21 @@
 """The distribution of the difference between two independent variables."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 
 from conjugate.arrays import Array, Shape, stack_last
 from conjugate.distributions.base import Distribution, Inverted
+from conjugate.distributions.beta import Beta
 from conjugate.distributions.mixed import Mixed
 from conjugate.distributions.quadrature import expect_shifted
-from conjugate.distributions.symmetric import Normal
+from conjugate.distributions.symmetric import Normal, StudentT
+
+# Nearer to 0 than this, and further than its inverse, every tail is a pure power law.
+_SPECK = 1e-280
+_LADDER = 10.0 ** np.array([-15, -10, -7, -5, -3, -2, -1, 0, 1, 2, 3, 5, 7, 10, 15])
 
 
 def subtract(first: Distribution, second: Distribution) -> Distribution:
@@ -30,6 +37,8 @@ def _parts(distribution: Distribution) -> list[tuple[Array, Distribution]]:
 
 @dataclass(frozen=True, eq=False)
 class Difference(Inverted):
+    _noise: ClassVar[float] = 1e-11
+
     first: Distribution
     second: Distribution
 
@@ -48,31 +57,149 @@ class Difference(Inverted):
     def var(self) -> Array:
         return self.first.var() + self.second.var()
 
+    @cached_property
+    def _rough(self) -> bool:
+        """Whether either has a pole, or a tail too heavy for a mean."""
+        powers = (*self.first.tail_powers(), *self.second.tail_powers())
+        return any(np.any(power < 1) for power in powers)
+
+    @cached_property
+    def _mirrors(self) -> tuple[Beta, Beta] | None:
+        """One minus each, for proportions with mass so near 1 that floats are too coarse there."""
+        first, second = self.first, self.second
+        if not (isinstance(first, Beta) and isinstance(second, Beta)):
+            return None
+        if not self._rough and np.all(first.sf(1 - 1e-5) + second.sf(1 - 1e-5) < 1e-6):
+            return None
+        return first.mirrored(), second.mirrored()
+
     def logpdf(self, x: Array) -> Array:
+        x = np.asarray(x, float)
+        if self._mirrors or (self._rough and np.all(np.equal(self.first.support()[0], 0))):
+            density = np.zeros(np.broadcast_shapes(x.shape, self.shape))
+            for side, difference in ((x >= 0, self), (x < 0, Difference(self.second, self.first))):
+                if side.any():
+                    density = np.where(side, difference._density_above_zero(abs(x)), density)
+        else:
+            marks = _marks(self.first, self.second, x) if self._rough else ()
+            density = expect_shifted(self.first.pdf, self.second, self.first, x, marks)
         with np.errstate(divide="ignore"):
-            return np.log(expect_shifted(self.first.pdf, self.second, self.first, x))
+            return np.log(density)[()]
+
+    def _density_above_zero(self, x: Array) -> Array:
+        """Near a pole, it averages over the variable that has the pole, whose nodes resolve it."""
+        x = np.maximum(x, _SPECK)
+        pairs, up_to = [(self.first, self.second)], None
+        if self._mirrors:
+            pairs, up_to = [*pairs, self._mirrors[::-1]], (1 - x) / 2
+        return sum(
+            expect_shifted(high.pdf, low, high, x, _marks(high, low, x), up_to)
+            for high, low in pairs
+        )
+
+    @cached_property
+    def _bulk(self) -> tuple[Array, Array]:
+        """Roughly its centre and its width."""
+        with np.errstate(all="ignore"):
+            width = sum(part.isf(0.25) - part.ppf(0.25) for part in (self.first, self.second))
+            return np.nan_to_num(self.first.median() - self.second.median()), np.nan_to_num(width)
 
     def slope(self, x: Array) -> Array:
-        step = 1e-5 * sum(part.isf(0.25) - part.ppf(0.25) for part in (self.first, self.second))
-        return (self.logpdf(x + step) - self.logpdf(x - step)) / (2 * step)
+        centre, width = self._bulk
+        if self._rough:
+            # Such a density changes on the scale of the distance to its nearest pole or peak.
+            low, high = self.support()
+            peak = 0.0 if np.all(np.equal(self.first.support()[0], 0)) else centre
+            nearest = np.minimum(abs(x - peak), np.minimum(x - low, high - x))
+            width = np.minimum(np.maximum(width, abs(x - centre) / 100), 10 * nearest)
+        step = np.maximum(1e-5 * width, np.spacing(abs(x)))
+        above, below = self.logpdf(np.stack([x + step, x - step]))
+        return (above - below) / (2 * step)
 
     def cdf(self, x: Array) -> Array:
-        return np.minimum(expect_shifted(self.first.cdf, self.second, self.first, x), 1)
+        return self._tail(np.asarray(x, float), upper=False)
 
     def sf(self, x: Array) -> Array:
-        return np.minimum(expect_shifted(self.first.sf, self.second, self.first, x), 1)
+        return self._tail(np.asarray(x, float), upper=True)
+
+    def _tail(self, x: Array, *, upper: bool) -> Array:
+        if self._mirrors:
+            tail = _tail_part(self.first, self.second, x, upper, up_to=0.5)
+            tail = tail + _tail_part(*self._mirrors, -x, not upper, up_to=0.5)
+        elif self._rough:
+            tail = _tail_part(self.first, self.second, x, upper)
+        else:
+            function = self.first.sf if upper else self.first.cdf
+            tail = expect_shifted(function, self.second, self.first, x)
+        low, high = self.support()
+        tail = np.where(x <= low, upper, np.where(x >= high, not upper, np.minimum(tail, 1)))
+        return np.where(np.isnan(x), np.nan, tail)[()]
 
     def _quantile(self, q: Array, *, upper: bool) -> Array:
         q = np.asarray(q, float)
         below, above = (1 - q, q) if upper else (q, 1 - q)
         # By the union bound, the quantile lies between these.
-        low = self.first.ppf(below / 2) - self.second.isf(below / 2)
-        high = self.first.isf(above / 2) - self.second.ppf(above / 2)
+        with np.errstate(invalid="ignore"):
+            low = self.first.ppf(below / 2) - self.second.isf(below / 2)
+            high = self.first.isf(above / 2) - self.second.ppf(above / 2)
+        # Near 1 the bounds themselves are rounded.
+        slack = 1e-15 if self._mirrors else 0.0
+        low, high = low - slack, high + slack
         return self.invert(q, low, high, upper=upper)
 
     def landmarks(self) -> Array:
         z = np.linspace(-4.5, 4.5, 18).reshape((-1,) + (1,) * len(self.shape))
-        return self.first.at_score(z) - self.second.at_score(-z)
+        with np.errstate(invalid="ignore"):
+            points = np.nan_to_num(self.first.at_score(z) - self.second.at_score(-z))
+        if self._rough and np.all(np.equal(self.first.support()[0], 0)):
+            # There may be a pole at 0.
+            poles = np.broadcast_to(np.array([-_SPECK, _SPECK]), (*self.shape, 2))
+            points = np.sort(np.concatenate([points, np.moveaxis(poles, -1, 0)]), axis=0)
+        return points
 
     def draw(self, shape: Shape, rng: np.random.Generator) -> Array:
         return self.first.draw(shape, rng) - self.second.draw(shape, rng)
+
+
+def _tail_part(
+    first: Distribution, second: Distribution, x: Array, upper: bool, up_to: Array = None
+) -> Array:
+    """A tail of first − second at x, counting only the values of ``second`` up to ``up_to``.
+
+    Floats cannot order two values that are both within a speck of 0, or both beyond its inverse.
+    But there each follows a power law, and the chance that one is further out is the other's power
+    over their sum.
+    """
+    with np.errstate(invalid="ignore"):
+        lower_share, upper_share = (
+            np.nan_to_num(1 / (1 + np.divide(mine, other)))
+            for mine, other in zip(first.tail_powers(), second.tail_powers(), strict=True)
+        )
+    from_zero = np.equal(second.support()[0], 0)
+    bottom, top = np.where(from_zero, _SPECK, -1 / _SPECK), 1 / _SPECK
+    further_down, further_up = first.cdf(bottom) * lower_share, first.sf(top) * upper_share
+
+    def tail(at: Array) -> Array:
+        value = first.sf(at) if upper else first.cdf(at)
+        lost_below = (at < bottom) & (~from_zero | (x == 0))
+        value = np.where(lost_below, 1 - further_down if upper else further_down, value)
+        return np.where(at > top, further_up if upper else 1 - further_up, value)
+
+    marks = (bottom, top, *_marks(first, second, x))
+    return expect_shifted(tail, second, first, x, marks, up_to)
+
+
+def _marks(first: Distribution, second: Distribution, x: Array) -> tuple[Array, ...]:
+    """Values of ``second`` that resolve what the quantiles of a very vague variable leap over."""
+    marks = []
+    for part, shift in ((first, x), (second, 0.0)):
+        if isinstance(part, StudentT):
+            width = part.scale * np.sqrt(part.df)
+            marks += [part.loc - shift + step * width for step in (*_LADDER[6:], *-_LADDER[6:])]
+        else:
+            # Its power law bends near its mode, or failing that near its mean.
+            bend = np.where(part.mode() > 0, part.mode(), part.mean())
+            marks += [step * bend - shift for step in _LADDER[3:-2]]
+    marks += [step * abs(x) + np.maximum(-x, 0) for step in _LADDER]
+    marks += [-step * abs(x) for step in _LADDER[4:]]
+    return tuple(marks)

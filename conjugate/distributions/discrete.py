@@ -5,11 +5,10 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
-from scipy import special
 
 from conjugate.arrays import Array, Shape
 from conjugate.distributions.base import Distribution, Inverted
-from conjugate.distributions.beta import Beta, log_beta_mass
+from conjugate.distributions.beta import Beta, beta_cdf, log_beta_mass
 from conjugate.distributions.quadrature import expect_shifted, panels
 from conjugate.roots import first_integer
 from conjugate.special import log_binomial
@@ -108,8 +107,7 @@ class PoissonGammaCounts(Counts):
 
     def _tail(self, k: Array, *, upper: bool) -> Array:
         p, q = self.rate / (1 + self.rate), 1 / (1 + self.rate)
-        of_p, of_q = (special.betaincc, special.betainc)[:: 1 if upper else -1]
-        return np.where(p < q, of_p(self.a, k + 1, p), of_q(k + 1, self.a, q))
+        return beta_cdf(k + 1, self.a, q, p) if upper else beta_cdf(self.a, k + 1, p, q)
 
     def draw(self, shape: Shape, rng: np.random.Generator) -> Array:
         return draw_counts(rng.standard_gamma(self.a, shape) / self.rate, rng)

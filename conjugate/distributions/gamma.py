@@ -6,7 +6,8 @@ import numpy as np
 from scipy import special
 
 from conjugate.arrays import Array, Shape
-from conjugate.distributions.skewed import TINY, Skewed, at_edge, ratio
+from conjugate.distributions.skewed import Skewed, at_edge, ratio
+from conjugate.distributions.tails import TINY, gamma_quantile, gamma_tail
 from conjugate.special import log_poisson
 
 
@@ -14,6 +15,9 @@ from conjugate.special import log_poisson
 class Gamma(Skewed):
     a: Array
     rate: Array
+
+    def tail_powers(self) -> tuple[Array, Array]:
+        return self.a, np.inf
 
     def mean(self) -> Array:
         return self.a / self.rate
@@ -27,7 +31,9 @@ class Gamma(Skewed):
     def logpdf(self, x: Array) -> Array:
         x = np.asarray(x, float)
         safe = np.clip(x, TINY, 1e300)
-        inside = log_poisson(self.a, self.rate * safe) + np.log(self.a) - np.log(safe)
+        with np.errstate(over="ignore"):
+            expected = np.minimum(self.rate * safe, 1e300)
+        inside = log_poisson(self.a, expected) + np.log(self.a) - np.log(safe)
         edge = at_edge(self.a, np.log(self.rate))
         return np.where(x < 0, -np.inf, np.where(x == 0, edge, inside))[()]
 
@@ -41,16 +47,16 @@ class Gamma(Skewed):
         return (self.a - 1) / x - self.rate
 
     def cdf(self, x: Array) -> Array:
-        return special.gammainc(self.a, self.rate * np.maximum(x, 0))
+        return gamma_tail(self.a, self.rate * np.maximum(x, 0), upper=False)
 
     def sf(self, x: Array) -> Array:
-        return special.gammaincc(self.a, self.rate * np.maximum(x, 0))
+        return gamma_tail(self.a, self.rate * np.maximum(x, 0), upper=True)
 
     def ppf(self, q: Array) -> Array:
-        return special.gammaincinv(self.a, q) / self.rate
+        return gamma_quantile(self.a, q, upper=False) / self.rate
 
     def isf(self, q: Array) -> Array:
-        return special.gammainccinv(self.a, q) / self.rate
+        return gamma_quantile(self.a, q, upper=True) / self.rate
 
     def hdi(self, probability: float = 0.95) -> tuple[Array, Array]:
         return self._shortest(probability, self.a > 1)
@@ -65,6 +71,9 @@ class InverseGamma(Skewed):
 
     a: Array
     scale: Array
+
+    def tail_powers(self) -> tuple[Array, Array]:
+        return np.inf, self.a
 
     def mean(self) -> Array:
         return ratio(self.scale, self.a - 1)
@@ -90,16 +99,16 @@ class InverseGamma(Skewed):
         return (self.scale / x - self.a - 1) / x
 
     def cdf(self, x: Array) -> Array:
-        return special.gammaincc(self.a, ratio(self.scale, x))
+        return gamma_tail(self.a, ratio(self.scale, x), upper=True)
 
     def sf(self, x: Array) -> Array:
-        return special.gammainc(self.a, ratio(self.scale, x))
+        return gamma_tail(self.a, ratio(self.scale, x), upper=False)
 
     def ppf(self, q: Array) -> Array:
-        return ratio(self.scale, special.gammainccinv(self.a, q))
+        return ratio(self.scale, gamma_quantile(self.a, q, upper=True))
 
     def isf(self, q: Array) -> Array:
-        return ratio(self.scale, special.gammaincinv(self.a, q))
+        return ratio(self.scale, gamma_quantile(self.a, q, upper=False))
 
     def hdi(self, probability: float = 0.95) -> tuple[Array, Array]:
         return self._shortest(probability, np.True_)

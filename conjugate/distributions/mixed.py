@@ -1,16 +1,18 @@
 """A weighted mixture of distributions."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from functools import cached_property
 
 import numpy as np
 
-from conjugate.arrays import Array, Shape, stack_last
+from conjugate.arrays import Array, Shape, last_axis, stack_last
 from conjugate.distributions.base import Distribution, Inverted
 from conjugate.distributions.discrete import count_quantile
 from conjugate.special import log_sum_exp
 
 _MOST_LANDMARKS = 2000
+# With more points than this, a call for each component costs no more, and takes less memory.
+_FEW_POINTS = 500
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,13 +26,28 @@ class Mixed(Inverted):
         for flag in ("discrete", "exact"):
             object.__setattr__(self, flag, getattr(self.components[0], flag))
 
-    @property
+    @cached_property
     def shape(self) -> Shape:
         shapes = {component.shape for component in self.components}
         return np.broadcast_shapes(self.log_weights.shape[:-1], *shapes)
 
-    def _each(self, quantity: Callable[[Distribution], Array]) -> Array:
-        return stack_last([quantity(component) for component in self.components])
+    @cached_property
+    def _stacked(self) -> Distribution | None:
+        """The components as one distribution with a last axis, if all they hold is arrays."""
+        kind = type(self.components[0])
+        names = [field.name for field in fields(kind)]
+        alike = all(type(component) is kind for component in self.components)
+        values = [getattr(self.components[0], name) for name in names]
+        if not alike or not all(isinstance(v, np.ndarray | np.number | float) for v in values):
+            return None
+        return kind(*(stack_last([getattr(c, name) for c in self.components]) for name in names))
+
+    def _each(self, method: str, *x: Array) -> Array:
+        """What a method gives for each component, on a last axis."""
+        points = np.broadcast(np.broadcast_to(0, self.shape), *x).size
+        if points <= _FEW_POINTS and self._stacked:
+            return getattr(self._stacked, method)(*map(last_axis, x))
+        return stack_last([getattr(component, method)(*x) for component in self.components])
 
     def _average(self, values: Array) -> Array:
         # A component of weight 0 must not pass on an infinite moment.
@@ -39,19 +56,19 @@ class Mixed(Inverted):
         return (weights * values).sum(-1)
 
     def log_terms(self, x: Array) -> Array:
-        log_density = self._each(lambda component: component.logpdf(x))
+        log_density = self._each("logpdf", x)
         return self.log_weights + np.where(self.log_weights > -np.inf, log_density, 0.0)
 
     def support(self) -> tuple[Array, Array]:
         return self.components[0].support()
 
     def mean(self) -> Array:
-        return self._average(self._each(lambda component: component.mean()))
+        return self._average(self._each("mean"))
 
     def var(self) -> Array:
         mean = self.mean()
         centre = np.where(np.isinf(mean), 0.0, mean)
-        return self._average(self._each(lambda c: c.var() + (c.mean() - centre) ** 2))
+        return self._average(self._each("var") + (self._each("mean") - last_axis(centre)) ** 2)
 
     def logpdf(self, x: Array) -> Array:
         return log_sum_exp(self.log_terms(x))
@@ -65,31 +82,26 @@ class Mixed(Inverted):
     def slope(self, x: Array) -> Array:
         terms = self.log_terms(x)
         shares = np.exp(terms - log_sum_exp(terms)[..., None])
-        return np.where(shares > 0, shares * self._each(lambda c: c.slope(x)), 0.0).sum(-1)
+        return np.where(shares > 0, shares * self._each("slope", x), 0.0).sum(-1)
 
     def cdf(self, x: Array) -> Array:
-        return np.minimum(self._average(self._each(lambda component: component.cdf(x))), 1)
+        return np.minimum(self._average(self._each("cdf", x)), 1)
 
     def sf(self, x: Array) -> Array:
-        return np.minimum(self._average(self._each(lambda component: component.sf(x))), 1)
+        return np.minimum(self._average(self._each("sf", x)), 1)
 
     def _quantile(self, q: Array, *, upper: bool) -> Array:
         if self.discrete:
             return count_quantile(self, q, upper=upper)
-        each = self._each(lambda component: component.isf(q) if upper else component.ppf(q))
+        each = self._each("isf" if upper else "ppf", q)
         each = np.where(self.log_weights > -np.inf, each, np.nan)
-        low, high = np.nanmin(each, -1), np.nanmax(each, -1)
-        # One very vague component can put its own quantile past the largest float.
-        high = np.where(np.isfinite(low), np.minimum(high, 1e300), high)
-        return self.invert(q, low, high, upper=upper)
+        return self.invert(q, np.fmin.reduce(each, -1), np.fmax.reduce(each, -1), upper=upper)
 
     def landmarks(self) -> Array:
         shape = self.shape
         each = [np.moveaxis(component.landmarks(), 0, -1) for component in self.components]
         points = np.concatenate([np.broadcast_to(p, (*shape, p.shape[-1])) for p in each], -1)
-        points = np.moveaxis(np.sort(points, axis=-1), -1, 0)
-        kept = np.linspace(0, len(points) - 1, min(len(points), _MOST_LANDMARKS))
-        return points[kept.round().astype(int)]
+        return thinned(np.moveaxis(points, -1, 0), _MOST_LANDMARKS)
 
     def draw(self, shape: Shape, rng: np.random.Generator) -> Array:
         chosen = choose_components(self.log_weights, shape, rng)
@@ -97,6 +109,12 @@ class Mixed(Inverted):
         for index, component in enumerate(self.components):
             np.copyto(values, component.draw(shape, rng), where=chosen == index)
         return values[()]
+
+
+def thinned(points: Array, most: int) -> Array:
+    """Sorted along the first axis, and evenly thinned, so that work grows as the components do."""
+    kept = np.linspace(0, len(points) - 1, min(len(points), most))
+    return np.sort(points, axis=0)[kept.round().astype(int)]
 
 
 def choose_components(log_weights: Array, shape: Shape, rng: np.random.Generator) -> Array:

@@ -23,29 +23,46 @@ def panels(cuts: Array, order: int) -> tuple[Array, Array]:
     return np.concatenate(middle + half * nodes), np.concatenate(half * weights)
 
 
+def _normal_score(distribution: Distribution, x: Array) -> Array:
+    below, above = distribution.cdf(x), distribution.sf(x)
+    return np.nan_to_num(np.where(below < above, special.ndtri(below), -special.ndtri(above)))
+
+
 def score_nodes(over: Distribution, own: Array, marks: Array, order: int) -> tuple[Array, Array]:
     """Points and probabilities, on panels cut at the normal scores ``own`` and at ``marks``."""
-    below, above = over.cdf(marks), over.sf(marks)
-    scores = np.where(below < above, special.ndtri(below), -special.ndtri(above))
-    scores = np.clip(np.nan_to_num(scores), own.min(), own.max())
+    scores = np.clip(_normal_score(over, marks), own.min(0), own.max(0))
     cuts = np.concatenate([np.broadcast_to(own, (len(own), *scores.shape[1:])), scores])
-    z, widths = panels(np.sort(cuts, axis=0), order)
+    cuts = np.sort(cuts, axis=0)
+    # Panels of no width would cost as much as the others.
+    distinct = (np.diff(cuts, axis=0, prepend=-np.inf) > 0).reshape(len(cuts), -1).any(1)
+    distinct[-1] = True
+    z, widths = panels(cuts[distinct], order)
     return over.at_score(z), widths * np.exp(-(z**2 + LOG_2PI) / 2)
 
 
 def expect_shifted(
-    function: Callable[[Array], Array], over: Distribution, other: Distribution, shift: Array
+    function: Callable[[Array], Array],
+    over: Distribution,
+    other: Distribution,
+    shift: Array,
+    marks: tuple[Array, ...] = (),
+    up_to: Array = None,
 ) -> Array:
     """E function(X + shift), where X follows ``over`` and ``function`` belongs to ``other``.
 
-    Gauss-Legendre in X's normal score, on panels cut at the quantiles of both distributions. That
-    resolves heavy tails, infinite densities and either one being far narrower than the other.
+    Gauss-Legendre in X's normal score, on panels cut at the quantiles of both distributions and at
+    any further values of X in ``marks``. That resolves heavy tails, infinite densities and either
+    one being far narrower than the other. Values of X above ``up_to`` count for nothing.
     """
     shift = np.asarray(shift, float)
     shape = np.broadcast_shapes(over.shape, other.shape, shift.shape)
     own = _SCORES.reshape((-1,) + (1,) * len(shape))
     with np.errstate(all="ignore"):
-        points, weights = score_nodes(over, own, other.at_score(own) - shift, 14)
+        cuts = np.broadcast_to(other.at_score(own) - shift, (len(own), *shape))
+        cuts = np.concatenate([cuts, *(np.broadcast_to(mark, (1, *shape)) for mark in marks)])
+        if up_to is not None:
+            own = np.minimum(own, np.maximum(_normal_score(over, up_to), _SCORES[0]))
+        points, weights = score_nodes(over, own, cuts, 14)
         values = function(points + shift)
         # Nodes that round onto a pole, or too far out to invert, have no weight to speak of.
         return (np.where(np.isfinite(values), values, 0.0) * weights).sum(0)

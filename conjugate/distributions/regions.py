@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -14,51 +14,120 @@ if TYPE_CHECKING:
     from conjugate.distributions.base import Distribution
 
 _LONGEST_TABLE = 2_000_000
+_MASS_ERROR = 1e-10
+# Log densities this close count as equal.
+_LEVEL_ERROR = 1e-9
+_FAR = 1e270
 
 
 def highest_density(distribution: Distribution, probability: float) -> Array:
-    """Lower a level until the stretches of density above it hold ``probability``."""
+    """Lower a level until the stretches of density above it hold ``probability``.
+
+    Where the density is flat to the last digit, no level holds that mass. The region then lies
+    between those of the two nearest levels, so its mass always comes from the CDF.
+    """
     if distribution.discrete:
         return _most_probable_counts(distribution, probability)
-    knots = turning_points(distribution)
-    height = distribution.logpdf(knots)
-    sign = np.where(height[1:] >= height[:-1], 1.0, -1.0)
-    lowest, highest = np.minimum(height[:-1], height[1:]), np.maximum(height[:-1], height[1:])
-    crossing = (knots[:-1] + knots[1:]) / 2
-    spread = abs(distribution.isf(0.25) - distribution.ppf(0.25))
-
-    def pieces(level: Array) -> tuple[Array, Array, Array]:
-        """On each monotone stretch, the part above the level, and whether the level cuts it."""
-        nonlocal crossing
-        cut = (lowest < level) & (level < highest)
-
-        def gap(x: Array) -> tuple[Array, Array]:
-            value = sign * (distribution.logpdf(x) - level)
-            return np.where(cut, value, 0.0), np.where(cut, sign * distribution.slope(x), 1.0)
-
-        tolerance = 1e-13 * np.minimum(abs(crossing), spread)
-        crossing = find_root(gap, knots[:-1], knots[1:], crossing, tolerance)
-        whole_or_none = np.where((level <= lowest) == (sign > 0), knots[:-1], knots[1:])
-        edge = np.where(cut, crossing, whole_or_none)
-        return np.where(sign > 0, edge, knots[:-1]), np.where(sign > 0, knots[1:], edge), cut
-
-    def missing_mass(level: Array) -> tuple[Array, Array]:
-        left, right, cut = pieces(level)
-        mass = (distribution.cdf(right) - distribution.cdf(left)).sum(0)
-        rate = np.where(cut, np.exp(level) / abs(distribution.slope(crossing)), 0.0).sum(0)
-        return probability - mass, rate
-
-    ends = distribution.logpdf(np.array(distribution.interval(probability)))
-    bottom, top = np.clip(height.min(0), -1500, 1500), np.clip(height.max(0), -1500, 1500)
-    level = find_root(missing_mass, bottom, top, np.clip(ends.mean(0), bottom, top), 1e-11)
     with np.errstate(all="ignore"):
-        left, right, _ = pieces(level)
-    # The outermost knots stand for the ends of the support.
-    low, high = distribution.support()
+        search = _RegionSearch(distribution, probability)
+        search.try_levels()
+        search.try_between()
+        left, right = search.pieces(search.outer.edges)
     kept = right > left
-    left = np.where((left == knots[0]) & np.isfinite(low), low, left)
-    right = np.where((right == knots[-1]) & np.isfinite(high), high, right)
     return _join(np.where(kept, left, np.nan), np.where(kept, right, np.nan))
+
+
+class _Region(NamedTuple):
+    """On each monotone stretch of a density, the part between its higher end and an edge."""
+
+    edges: Array
+    mass: Array
+    level: Array
+
+    def replaced(self, where: Array, by: _Region) -> _Region:
+        return _Region(*(np.where(where, new, old) for new, old in zip(by, self, strict=True)))
+
+
+class _RegionSearch:
+    """Keeps the largest region tried that holds too little, and the smallest that holds enough."""
+
+    def __init__(self, distribution: Distribution, probability: float) -> None:
+        self.distribution, self.probability = distribution, probability
+        self.knots = knots = turning_points(distribution)
+        height = np.clip(np.nan_to_num(distribution.logpdf(knots), nan=-np.inf), -1500, 1500)
+        self.rising = height[1:] >= height[:-1]
+        self.lowest = np.minimum(height[:-1], height[1:])
+        self.highest = np.maximum(height[:-1], height[1:])
+        self.peaks = np.where(self.rising, knots[1:], knots[:-1])
+        self.feet = np.where(self.rising, knots[:-1], knots[1:])
+        self.inner = _Region(self.peaks, 0.0, height.max(0))
+        self.outer = _Region(self.feet, 1.0, height.min(0))
+
+    def pieces(self, edges: Array) -> tuple[Array, Array]:
+        left, right = np.minimum(edges, self.peaks), np.maximum(edges, self.peaks)
+        # The outermost knots stand for the ends of the support, and for all the mass out there.
+        low, high = self.distribution.support()
+        first, last, kept = self.knots[0], self.knots[-1], right > left
+        to_low = kept & (left == first) & (np.isfinite(low) | (first <= -_FAR))
+        to_high = kept & (right == last) & (np.isfinite(high) | (last >= _FAR))
+        return np.where(to_low, low, left), np.where(to_high, high, right)
+
+    def _excess(self, edges: Array, level: Array) -> Array:
+        """How much more than enough this region holds; 0 once the search has its answer."""
+        below_left, below_right = self.distribution.cdf(np.stack(self.pieces(edges)))
+        tried = _Region(edges, (below_right - below_left).sum(0), level)
+        enough = tried.mass >= self.probability - _MASS_ERROR
+        self.inner = self.inner.replaced(~enough & (tried.mass >= self.inner.mass), tried)
+        self.outer = self.outer.replaced(enough & (tried.mass <= self.outer.mass), tried)
+        return np.where(self._found(), 0.0, tried.mass - self.probability)
+
+    def _found(self) -> Array:
+        return self.outer.mass <= self.probability + _MASS_ERROR
+
+    def try_levels(self) -> None:
+        distribution, knots = self.distribution, self.knots
+        sign = np.where(self.rising, 1.0, -1.0)
+        ends = np.clip(distribution.interval(self.probability), knots[0], knots[-1])
+        crossing = np.where(self.rising, ends[0], ends[1])
+        inside = (knots[:-1] < crossing) & (crossing < knots[1:])
+        crossing = np.where(inside, crossing, (knots[:-1] + knots[1:]) / 2)
+
+        def missing_mass(level: Array) -> tuple[Array, Array]:
+            nonlocal crossing
+            cut = (self.lowest < level) & (level < self.highest)
+
+            def gap(x: Array) -> tuple[Array, Array]:
+                value = sign * (distribution.logpdf(x) - level)
+                # Step in the log of the distance from the peak, where poles and tails are lines.
+                distance = x - self.peaks
+                step = -distance * np.expm1(-value / (sign * distribution.slope(x) * distance))
+                moving = cut & ~(abs(value) < 1e-11) & ~(abs(step) < 1e-10 * abs(distance))
+                return np.where(moving, value, 0.0), np.where(moving, value / step, 1.0)
+
+            crossing = find_root(gap, knots[:-1], knots[1:], crossing, 0.0)
+            edges = np.where(cut, crossing, np.where(level <= self.lowest, self.feet, self.peaks))
+            missing = -self._excess(edges, level)
+            rate = np.where(cut, np.exp(level) / abs(distribution.slope(crossing)), 0.0).sum(0)
+            over = (missing == 0) | (self.inner.level - self.outer.level < _LEVEL_ERROR)
+            # On a flat stretch the rate means nothing, and without one the search bisects.
+            rate = np.where(rate < 1e4, rate, np.nan)
+            return np.where(over, 0.0, missing), np.where(over, 1.0, rate)
+
+        bottom, top = self.outer.level, self.inner.level
+        start = np.clip(np.nan_to_num(distribution.logpdf(ends).mean(0)), bottom, top)
+        find_root(missing_mass, bottom, top, start, 0.0)
+
+    def try_between(self) -> None:
+        inner, growth = self.inner, self.outer.edges - self.inner.edges
+
+        def excess(share: Array) -> tuple[Array, Array]:
+            edges = np.clip(inner.edges + share * growth, self.knots[:-1], self.knots[1:])
+            value = self._excess(edges, inner.level)
+            rate = np.where(growth == 0, 0.0, abs(growth) * self.distribution.pdf(edges)).sum(0)
+            return value, np.where(value == 0, 1.0, rate)
+
+        if not self._found().all():
+            find_root(excess, 0.0, 1.0, np.full(self.knots.shape[1:], 0.5)[()], 0.0)
 
 
 def highest_point(distribution: Distribution) -> Array:
@@ -81,8 +150,10 @@ def turning_points(distribution: Distribution) -> Array:
     """Both ends, and every peak and trough between them, along a new first axis."""
     low, high = distribution.support()
     tiny = np.finfo(float).tiny
-    grid = np.clip(distribution.landmarks(), np.maximum(low + tiny, -1e300), 1e300)
-    grid = np.minimum(grid, np.nextafter(high, -np.inf))
+    grid = np.clip(distribution.landmarks(), np.maximum(low + tiny, -_FAR), _FAR)
+    grid = np.clip(grid, np.nextafter(low, np.inf), np.nextafter(high, -np.inf))
+    # Even if all the landmarks round onto one float, there must be a stretch between the ends.
+    grid[0] = np.minimum(grid[0], np.maximum(np.nextafter(grid[-1], -np.inf), low))
     with np.errstate(all="ignore"):
         rising = distribution.slope(grid) > 0
     turns = rising[1:] != rising[:-1]
@@ -112,7 +183,7 @@ def _join(left: Array, right: Array) -> Array:
     after = np.fmin.accumulate(np.concatenate([left[1:], edge])[::-1])[::-1]
     starts = np.sort(np.where(left == before, np.nan, left), axis=0)
     stops = np.sort(np.where(right == after, np.nan, right), axis=0)
-    count = np.isfinite(starts).sum(0).max()
+    count = (~np.isnan(starts)).sum(0).max()
     return np.moveaxis(np.stack([starts[:count], stops[:count]], axis=-1), 0, -2)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from conjugate import checks
 from conjugate.arrays import Array, Shape
-from conjugate.distributions.base import SinglePeaked
+from conjugate.distributions.base import FARTHEST, SinglePeaked
 
 DRAWS = 200_000
 # The density is the slope of the CDF across this much probability on each side.
@@ -32,7 +32,8 @@ class Sampled(SinglePeaked):
 
     @cached_property
     def _sorted(self) -> Array:
-        return np.sort(self.draw((DRAWS, *self.shape), np.random.default_rng(0)), axis=0)
+        draws = self.draw((DRAWS, *self.shape), np.random.default_rng(0))
+        return np.sort(np.clip(draws, -FARTHEST, FARTHEST), axis=0)
 
     def _interpolate(self, values: Array, *, to_probability: bool) -> Array:
         levels = np.linspace(0, 1, DRAWS)
@@ -67,7 +68,7 @@ class Sampled(SinglePeaked):
         return 1 - self.cdf(x)
 
     def ppf(self, q: Array) -> Array:
-        return self._interpolate(q, to_probability=False)
+        return _unclipped(self._interpolate(q, to_probability=False))
 
     def isf(self, q: Array) -> Array:
         return self.ppf(np.subtract(1, q))
@@ -76,7 +77,12 @@ class Sampled(SinglePeaked):
         inside = int(checks.probability("probability", probability) * DRAWS)
         lows, highs = self._sorted[: DRAWS - inside], self._sorted[inside:]
         best = (highs - lows).argmin(0)[None]
-        return np.take_along_axis(lows, best, 0)[0], np.take_along_axis(highs, best, 0)[0]
+        low, high = (np.take_along_axis(ends, best, 0)[0] for ends in (lows, highs))
+        return _unclipped(low), _unclipped(high)
 
     def draw(self, shape: Shape, rng: np.random.Generator) -> Array:
         return self.drawer(shape, rng)
+
+
+def _unclipped(x: Array) -> Array:
+    return np.where(abs(x) >= FARTHEST, np.copysign(np.inf, x), x)[()]

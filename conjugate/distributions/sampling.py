@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import special
 
 from conjugate.arrays import Array, Shape
 from conjugate.distributions.discrete import Counts, draw_counts
+from conjugate.distributions.tails import beta_tail, gamma_tail
 from conjugate.special import log_binomial, log_poisson
 
 
@@ -28,7 +28,7 @@ class BinomialCounts(Counts):
         return log_binomial(k, self.trials - k, self.p, 1 - self.p)
 
     def _tail(self, k: Array, *, upper: bool) -> Array:
-        return (special.betainc if upper else special.betaincc)(k + 1, self.trials - k, self.p)
+        return beta_tail(k + 1, self.trials - k, self.p, upper=not upper)
 
     def draw(self, shape: Shape, rng: np.random.Generator) -> Array:
         return rng.binomial(np.asarray(self.trials, int), self.p, shape) * 1.0
@@ -48,7 +48,7 @@ class PoissonCounts(Counts):
         return log_poisson(k, self.expected)
 
     def _tail(self, k: Array, *, upper: bool) -> Array:
-        return (special.gammainc if upper else special.gammaincc)(k + 1, self.expected)
+        return gamma_tail(k + 1, self.expected, upper=not upper)
 
     def draw(self, shape: Shape, rng: np.random.Generator) -> Array:
         return draw_counts(np.broadcast_to(self.expected, shape), rng)

@@ -10,8 +10,6 @@ from conjugate.arrays import Array
 from conjugate.distributions.base import SinglePeaked
 from conjugate.roots import find_root
 
-TINY = np.finfo(float).tiny
-
 
 def ratio(top: Array, bottom: Array) -> Array:
     """top / bottom, and infinite where bottom is not positive."""

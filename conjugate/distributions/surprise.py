@@ -6,7 +6,7 @@ import numpy as np
 
 from conjugate.arrays import Array, Shape
 from conjugate.distributions.base import Distribution
-from conjugate.distributions.mixed import Mixed
+from conjugate.distributions.mixed import Mixed, thinned
 from conjugate.distributions.regions import turning_points
 from conjugate.roots import find_root, first_integer
 
@@ -58,7 +58,8 @@ def _of_count(distribution: Distribution, seen: float) -> float:
     ladder = np.r_[0:200, np.geomspace(200, _LARGEST_COUNT, 1000)]
     parts = distribution.components if isinstance(distribution, Mixed) else (distribution,)
     bulks = [c.mean() + c.std() * np.linspace(-6, 6, 2000) for c in parts if np.isfinite(c.std())]
-    grid = np.concatenate([ladder, top - ladder, seen - ladder, seen + ladder, *bulks])
+    bulk = thinned(np.unique(np.concatenate([[seen], *bulks]).round()), 8000)
+    grid = np.concatenate([ladder, top - ladder, seen - ladder, seen + ladder, bulk])
     grid = np.unique(np.clip(grid.round(), 0, top))
     # The slack counts ties, which rounding would otherwise split.
     level = distribution.logpdf(seen) + 1e-10

@@ -8,6 +8,7 @@ from scipy import special
 from conjugate import checks
 from conjugate.arrays import Array, Shape
 from conjugate.distributions.base import SinglePeaked
+from conjugate.distributions.tails import t_cdf, t_quantile
 from conjugate.special import LOG_2PI
 
 
@@ -74,12 +75,13 @@ class StudentT(_Symmetric):
     df: Array
 
     def standard_cdf(self, z: Array) -> Array:
-        return special.stdtr(self.df, z)
+        return t_cdf(self.df, z)
 
     def standard_ppf(self, q: Array) -> Array:
-        z = special.stdtrit(self.df, q)
-        # SciPy gives +inf for the whole far lower tail.
-        return np.copysign(z, np.subtract(q, 0.5))
+        return t_quantile(self.df, q)
+
+    def tail_powers(self) -> tuple[Array, Array]:
+        return self.df, self.df
 
     def mean(self) -> Array:
         return self._filled(np.where(self.df > 1, self.loc, np.nan))
@@ -90,14 +92,19 @@ class StudentT(_Symmetric):
         return self._filled(np.where(self.df > 1, self.scale**2 * inflation, np.nan))
 
     def logpdf(self, x: Array) -> Array:
-        z = (x - self.loc) / (self.scale * np.sqrt(self.df))
-        peak = special.poch(self.df / 2, 0.5) / (np.sqrt(self.df * np.pi) * self.scale)
-        with np.errstate(over="ignore"):
-            return np.log(peak) - (self.df + 1) / 2 * np.log1p(z**2)
+        width = self.scale * np.sqrt(self.df)
+        peak = special.poch(self.df / 2, 0.5) / (np.sqrt(np.pi) * width)
+        with np.errstate(over="ignore", divide="ignore"):
+            gap = abs(x - self.loc)
+            # Far out the square overflows, though a heavy tail's density is still of note.
+            far = 2 * (np.log(gap) - np.log(width))
+            log_term = np.where(far > 100, far, np.log1p((gap / width) ** 2))
+        return np.log(peak) - (self.df + 1) / 2 * log_term[()]
 
     def slope(self, x: Array) -> Array:
         gap = x - self.loc
-        return -(self.df + 1) * gap / (self.df * self.scale**2 + gap**2)
+        distance = np.hypot(np.sqrt(self.df) * self.scale, gap)
+        return -(self.df + 1) * (gap / distance) / distance
 
     def draw(self, shape: Shape, rng: np.random.Generator) -> Array:
         return self.loc + self.scale * rng.standard_t(self.df, shape)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
+from conjugate.distributions.tails import t_quantile
 from validation import wording
 from validation.draws.estimates import Estimates, estimate
 from validation.draws.findings import MarginalErrors, explain
@@ -80,7 +81,7 @@ def decide(tally: Tally, standard: Standard, marginals: MarginalErrors) -> Decis
         return Decision(Verdict.FAIL, tuple(reasons), test, None, largest)
 
     # Passing needs every score inside at once, so this level needs no correction for their number.
-    margin = -special.stdtrit(pooled.df, standard.false_pass) * cautious_se
+    margin = -t_quantile(pooled.df, standard.false_pass) * cautious_se
     bound = abs(pooled.mean) + margin
     effective = total / tally.times.mean(1).max()
     if bound.max() < standard.tolerance and effective < FEWEST_EFFECTIVE:
@@ -111,7 +112,7 @@ def decide(tally: Tally, standard: Standard, marginals: MarginalErrors) -> Decis
 
 
 def _critical(estimates: Estimates, false_alarm: float) -> float:
-    return float(-special.stdtrit(estimates.df, false_alarm / (2 * estimates.mean.size)))
+    return float(-t_quantile(estimates.df, false_alarm / (2 * estimates.mean.size)))
 
 
 def _extreme_draw(tally: Tally, false_alarm: float) -> str:

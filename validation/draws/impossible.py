@@ -44,11 +44,3 @@ def copied_or_stuck(draws: Values) -> str | None:
                 "but does in other chains."
             )
     return None
-
-
-def beyond_float64(posterior: Family) -> bool:
-    """Whether even exact draws pile up on single floats, as those of Gamma(0.001, 1) do on 0."""
-    with np.errstate(all="ignore"):
-        draws = posterior.sample(4000, rng=0)
-    ordered = np.sort(np.stack(list(posterior.by_label(draws).values())))
-    return bool(((ordered[:, 1:] == ordered[:, :-1]).mean(1) > 0.002).any())

@@ -1,0 +1,145 @@
+"""Inputs at which SciPy's inverses, or floats themselves, give out."""
+
+import mpmath as mp
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy import special, stats
+
+from conjugate import BetaBinomial, GammaPoisson, Mixture, NormalInverseGamma, NormalKnownMean
+from conjugate import distributions as d
+from conjugate.distributions import tails
+from conjugate.distributions.sampling import PoissonCounts
+from validation.calibration import uniformity
+
+mp.mp.dps = 40
+
+
+def by_quadrature(log_density, start, stop):
+    return float(mp.quad(lambda x: mp.exp(log_density(x)), mp.linspace(start, stop, 9)))
+
+
+@pytest.mark.parametrize(("a", "b"), [(1000, 9092), (9092, 1000), (1000, 1e9), (4, 1e9)])
+def test_beta_intervals_at_round_shapes(a, b):
+    beta = d.Beta(a, b)
+    low, high = beta.interval()
+
+    def log_density(x):
+        return (a - 1) * mp.log(x) + (b - 1) * mp.log1p(-x) - mp.log(mp.beta(a, b))
+
+    below = by_quadrature(log_density, max(low - 9 * beta.std(), 0), low)
+    assert [below, beta.cdf(low)] == pytest.approx([0.025, 0.025], rel=1e-9)
+    assert by_quadrature(log_density, low, high) == pytest.approx(0.95, rel=1e-9)
+
+
+@pytest.mark.parametrize("shape", [2e5, 1e7, 1e9])
+@pytest.mark.parametrize("z", [4.6, 12])
+def test_the_lower_tail_of_a_large_gamma(shape, z):
+    x = shape - z * shape**0.5
+    expected = by_quadrature(
+        lambda t: (shape - 1) * mp.log(t) - t - mp.loggamma(shape), x - 30 * shape**0.5 / z, x
+    )
+    assert d.Gamma(shape, 1.0).cdf(x) == pytest.approx(expected, rel=1e-9, abs=0)
+    assert d.Gamma(shape, 1.0).ppf(expected) == pytest.approx(x, rel=1e-12)
+    assert d.InverseGamma(shape, 1.0).sf(1 / x) == pytest.approx(expected, rel=1e-9, abs=0)
+    assert PoissonCounts(x).sf(shape - 1) == pytest.approx(expected, rel=1e-9, abs=0)
+
+
+def test_a_t_with_almost_no_degrees_of_freedom():
+    t = d.StudentT(0.0, 1.0, 0.01)
+    x = mp.mpf(t.ppf(0.001))
+    tail = mp.betainc(0.005, 0.5, 0, 0.01 / (0.01 + x**2), regularized=True) / 2
+    assert float(tail) == pytest.approx(0.001, rel=1e-10)
+    assert t.ppf(1e-6) == -np.inf
+
+
+@pytest.mark.parametrize("fault", [lambda x: 0.9 * x, lambda x: np.nan * x])
+@pytest.mark.parametrize(
+    ("inverse", "quantile"),
+    [
+        ("betaincinv", lambda: d.Beta(np.array([2.5, 40]), 7.0).ppf(0.025)),
+        ("betainccinv", lambda: d.Beta(2.5, 7.0).isf(0.025)),
+        ("gammaincinv", lambda: d.Gamma(2.5, 7.0).ppf(0.025)),
+        ("gammainccinv", lambda: d.InverseGamma(2.5, 7.0).ppf(0.025)),
+        ("stdtrit", lambda: d.StudentT(1.0, 2.0, 7.0).interval()),
+        ("btdtrib", lambda: tails.beta_second_shape(2.5, 0.1, 0.025)),
+    ],
+)
+def test_no_inverse_is_trusted(inverse, quantile, fault, monkeypatch):
+    expected, right = quantile(), getattr(special, inverse)
+    monkeypatch.setattr(special, inverse, lambda *arguments: fault(right(*arguments)))
+    assert_allclose(quantile(), expected, rtol=1e-9)
+
+
+@pytest.mark.parametrize("shapes", [(1000, 9092), (9092, 1000), (0.05, 3), (1000, 1e9)])
+def test_a_prior_comes_back_from_its_own_interval(shapes):
+    for family in (BetaBinomial, GammaPoisson):
+        again = family.from_interval(*family(*shapes).marginal("theta").interval())
+        assert_allclose(list(again.hyperparameters.values()), shapes, rtol=1e-6)
+
+
+def test_the_bound_on_ranks_at_a_count_of_1000():
+    size = 10_091
+    counts = np.round(uniformity.GRID * size).astype(int)
+    counts[4] = 999
+    limit = uniformity.GRID + uniformity.error_bound(counts, 0, size)
+    assert stats.binom.cdf(counts, size, np.minimum(limit, 1)).max() <= 0.01 + 1e-9
+    assert uniformity.error_bound(counts, 0, size) < 0.012
+
+
+@pytest.mark.parametrize(
+    "group",
+    [
+        BetaBinomial(0.001, 0.001).update_summary(successes=20, trials=20),
+        BetaBinomial(0.001, 0.001),
+        GammaPoisson(0.001, 0.001).update([0, 0, 0]),
+        NormalKnownMean(0.001, 0.001, 0),
+        NormalInverseGamma(0, 1, 0.001, 1),
+    ],
+)
+def test_identical_groups_beyond_the_floats(group):
+    assert group.probability_greater(group) == pytest.approx(0.5, abs=1e-9)
+
+
+def test_unlike_groups_beyond_the_floats():
+    """P(Beta(a, 1) > Beta(b, 1)) is a / (a + b), and a ratio of gammas is a beta prime."""
+    first, second = BetaBinomial(0.003, 1), BetaBinomial(0.001, 1)
+    assert first.probability_greater(second) == pytest.approx(0.75, abs=1e-9)
+    first, second = BetaBinomial(1, 0.003), BetaBinomial(1, 0.001)
+    assert first.probability_greater(second) == pytest.approx(0.25, abs=1e-9)
+    expected = float(mp.betainc(0.001, 0.004, 0, mp.mpf(3) / 1003, regularized=True))
+    first, second = GammaPoisson(0.004, 1000), GammaPoisson(0.001, 3)
+    assert first.probability_greater(second) == pytest.approx(expected, abs=1e-8)
+    first, second = NormalKnownMean(0.002, 3000, 0), NormalKnownMean(0.008, 250_000, 0)
+    assert first.probability_greater(second) == pytest.approx(expected, abs=1e-8)
+
+
+def test_the_region_of_a_mixture_with_a_flat_floor():
+    prior = Mixture([0.8, 0.2], [BetaBinomial(15, 50), BetaBinomial(1, 1)])
+    low, high = prior.marginal("theta").hdi()
+    mass = 0.8 * mp.betainc(15, 50, low, high, regularized=True) + 0.2 * (high - low)
+    assert float(mass) == pytest.approx(0.95, abs=1e-9)
+    assert (low, high) == pytest.approx((0.0056, 0.7556), abs=0.01)
+
+
+def test_the_region_of_a_mixture_with_a_pole():
+    prior = Mixture([0.8, 0.2], [GammaPoisson(4, 2), GammaPoisson(0.001, 0.001)])
+    region = prior.update_summary(total=0, exposure=3).marginal("theta").hdr()
+    assert_allclose(region, [[0, 0.0105], [0.392, 0.866]], rtol=1e-3)
+
+
+@pytest.mark.parametrize("shapes", [(11, 0.001), (0.001, 11), (0.001, 0.001), (1e9, 1e-3)])
+def test_a_region_narrower_than_any_float_is_rounded_outwards(shapes):
+    beta = d.Beta(*shapes)
+    for region in (beta.hdr(), [beta.interval()]):
+        assert np.diff(beta.cdf(np.array(region))).sum() >= 0.95 - 1e-9
+
+
+def test_many_components_are_evaluated_together(monkeypatch):
+    calls, logpdf = [], d.Beta.logpdf
+    monkeypatch.setattr(d.Beta, "logpdf", lambda self, x: calls.append(x) or logpdf(self, x))
+    parts = [BetaBinomial(2 + i, 103 - i) for i in range(100)]
+    mixed = Mixture(np.full(100, 0.01), parts).marginal("theta")
+    expected = np.mean([stats.beta.pdf(0.3, part.a, part.b) for part in parts])
+    assert mixed.pdf(0.3) == pytest.approx(expected)
+    assert len(calls) == 1
