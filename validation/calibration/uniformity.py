@@ -12,6 +12,7 @@ import numpy as np
 from scipy import special, stats
 
 from conjugate.arrays import Array
+from conjugate.distributions import Beta
 
 #: Where the ECDF is tested.
 GRID = np.r_[0.01, np.arange(1, 40) / 40, 0.99]
@@ -64,8 +65,8 @@ def error_bound(counts: Array, missing: int, size: int) -> float:
     Every point must be within the limit, so Clopper-Pearson ends need no allowance for how many.
     """
     most = counts + missing
-    low = np.where(counts > 0, special.betaincinv(counts, size - counts + 1, 1 - CONFIDENCE), 0)
-    high = np.where(most < size, special.betaincinv(most + 1, size - most, CONFIDENCE), 1)
+    low = np.where(counts > 0, Beta(counts, size - counts + 1).ppf(1 - CONFIDENCE), 0)
+    high = np.where(most < size, Beta(most + 1, size - most).ppf(CONFIDENCE), 1)
     return float(np.maximum(GRID - low, high - GRID).max())
 
 

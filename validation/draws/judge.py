@@ -73,7 +73,7 @@ class Judge:
 
 
 def _looks_swapped(uniforms: Array) -> bool:
-    """Many chains that are too short to judge, or more like their neighbours than their own past."""
+    """Many chains, too short to judge or more like their neighbours than their own past."""
     chains, length = uniforms.shape[:2]
     if chains <= length or chains < SHORTEST_CHAIN:
         return False
