@@ -2,9 +2,9 @@
 
 import argparse
 import io
-import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
 
 from conjucheck.commands import COMMANDS
@@ -49,13 +49,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         with delivery.quiet():
             outcome = args.run(args)
         delivery.deliver(outcome, args, argv)
-        sys.stdout.flush()
     except InputError as error:
-        print(f"conjucheck {args.command}: error: {printable(str(error))}", file=sys.stderr)
+        with suppress(OSError):  # standard error may be on the same full disk
+            print(f"conjucheck {args.command}: error: {printable(str(error))}", file=sys.stderr)
         return _BAD_INPUT
-    except BrokenPipeError:
-        # The reader left, as `head` does. Python would complain again when it flushes on exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except BrokenPipeError:  # the reader left, as `head` does
         return _READER_LEFT
     except KeyboardInterrupt:
         print(f"conjucheck {args.command}: interrupted", file=sys.stderr)

@@ -7,8 +7,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
+from conjucheck.file_options import add_file_options, file_source
+
 if TYPE_CHECKING:
-    from conjucheck.files.table import Columns
     from conjugate import Family
     from validation.observed import Observed
 
@@ -20,13 +21,14 @@ _PER_ROW = {
     "censored": "1 where observation stopped before the event",
     "data_sd": "each observation's own known sd",
 }
-_FILE_OPTIONS = ("column", "minus", "predictors", "by", "sheet", "decimal", *_PER_ROW)
+_FILE_OPTIONS = ("column", "minus", "predictors", "by", *_PER_ROW)
+_LAYOUT_OPTIONS = ("sheet", "decimal", "sep", "encoding", "skip")
 
 
 def add_analysis_options(parser: ArgumentParser) -> None:
     """For a command whose one input is the data file."""
     parser.add_argument(
-        "data", nargs="?", metavar="DATA", help="CSV, TSV or xlsx; - for standard input"
+        "data", nargs="?", metavar="DATA", help="CSV, TSV, xlsx or Parquet; - for standard input"
     )
     parser.add_argument("--by", metavar="NAME", help="a column of labels: analyse each group too")
     parser.set_defaults(reads=("data",))
@@ -55,8 +57,7 @@ def add_data_options(parser: ArgumentParser) -> None:
         metavar="NAME",
         help="a regression's columns; an intercept is added as beta[0]",
     )
-    add("--sheet", metavar="NAME", help="the sheet of a workbook")
-    add("--decimal", choices=[".", ","], metavar="MARK", help="the file's decimal mark: . or ,")
+    add_file_options(parser)
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,7 +101,8 @@ def load(args: Namespace) -> Loaded:
         raise InputError('give either a data file or a summary, such as --summary "n=9, mean=1.8"')
     if args.summary is None:
         return _load_file(args)
-    if unused := [_flag(name) for name in _FILE_OPTIONS if getattr(args, name, None) is not None]:
+    needless = _FILE_OPTIONS if "draws" in args.reads else _FILE_OPTIONS + _LAYOUT_OPTIONS
+    if unused := [_flag(name) for name in needless if getattr(args, name, None) is not None]:
         raise InputError(f"{unused[0]} describes a data file, so it cannot go with --summary")
     priors, summary = _priors(args, {}), parse_keywords("--summary", args.summary)
     return Loaded(priors, observe(priors[0], None, summary, {}), {"summary": summary})
@@ -128,7 +130,8 @@ def _load_file(args: Namespace) -> Loaded:
         raise InputError("give one --minus for each --column")
     by = [args.by] if getattr(args, "by", None) else []
     asked = [name for names in wanted.values() for name in names]
-    table = read_columns(args.data, asked, by, sheet=args.sheet, decimal=args.decimal)
+    source = file_source(args.data, args)
+    table = read_columns(source, asked, by)
 
     read = zip(table.names, table.numbers, strict=False)
     found = {key: [next(read) for _ in names] for key, names in wanted.items()}
@@ -150,8 +153,9 @@ def _load_file(args: Namespace) -> Loaded:
     try:
         observed = observe(prior, y, None, design)
     except RowError as error:
-        raise InputError(_in_file_terms(args, table, error, found | {"y": outcomes})) from None
-    notes = table.notes
+        problem = _in_file_terms(error, found | {"y": outcomes})
+        raise source.error(problem, table.rows[error.index[0]]) from None
+    notes = tuple(source.notes)
     if table.skipped:
         notes += (f"Left out {counted(table.skipped, 'row')} with an empty or NA cell.",)
     arguments = {"y": y, **design} | ({"by": table.labels[0]} if by else {})
@@ -177,8 +181,7 @@ def _priors(args: Namespace, supplied: Mapping[str, Any]) -> list[Family]:
     return priors
 
 
-def _in_file_terms(args: Namespace, table: Columns, error: Any, found: Mapping[str, Any]) -> str:
-    from conjucheck.files.source import display_name
+def _in_file_terms(error: Any, found: Mapping[str, Any]) -> str:
     from conjucheck.files.text import quoted
 
     if error.argument in _PER_ROW and error.argument not in found:
@@ -187,8 +190,7 @@ def _in_file_terms(args: Namespace, table: Columns, error: Any, found: Mapping[s
         names = [name for name, _ in found.get(error.argument, found["y"])]
         column = error.index[1] - (error.argument == "X") if len(error.index) > 1 else 0
         subject = quoted(names[column])
-    place = f"{table.unit} {table.rows[error.index[0]]}"
-    return f"{display_name(args.data)}, {place}: {subject} {error.problem}"
+    return f"{subject} {error.problem}"
 
 
 def _flag(name: str) -> str:

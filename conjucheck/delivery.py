@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
 
 from conjucheck.commands import Outcome
-from conjucheck.files.output import check_destinations, write_text
+from conjucheck.files.output import check_destinations, standard_output, write_text
 from conjucheck.files.text import printable
 from validation.results import plain
 from validation.versions import versions
@@ -54,6 +54,6 @@ def deliver(outcome: Outcome, args: Namespace, argv: Sequence[str]) -> None:
         write_text(args.report, reports.render(result, provenance))
     lines = [*result.describe().split("\n"), *(f"Note: {note}" for note in outcome.notes)]
     lines += [f"Report: {args.report}"] if args.report not in (None, "-") else []
-    print(
-        "\n".join(map(printable, lines)), file=sys.stderr if "-" in _outputs(args) else sys.stdout
-    )
+    with standard_output():
+        stream = sys.stderr if "-" in _outputs(args) else sys.stdout
+        print("\n".join(map(printable, lines)), file=stream)

@@ -9,6 +9,7 @@ from conjugate.checks import call
 from validation.comparison import Comparison, Sampling, conclude
 from validation.draws import inputs
 from validation.draws.judge import Judge
+from validation.draws.sampler_records import count_divergences
 from validation.effort import FALSE_ALARM, FIXED_TOLERANCE, Effort, standard
 from validation.marginals import require_single
 from validation.results import Verdict
@@ -33,7 +34,7 @@ def compare(
     held_to, judge = standard(tolerance, false_alarm), Judge(posterior)
     judge.add(inputs.read(draws, posterior, variables))
     sampling = Sampling(
-        divergences=inputs.divergences(draws) if divergences is None else divergences
+        divergences=count_divergences(draws) if divergences is None else divergences
     )
     return conclude(judge, judge.decide(held_to), held_to, sampling, posterior, prior)
 

@@ -1,10 +1,12 @@
 """``conjucheck compare``"""
 
+import re
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
 from conjucheck.commands import Outcome
 from conjucheck.data_options import add_data_options, load_single
+from conjucheck.file_options import add_draws_options, draws_source
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -13,7 +15,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         "draws",
         nargs="+",
         metavar="DRAWS",
-        help="ArviZ netCDF, CmdStan CSV (one file a chain) or CSV with chain and draw columns",
+        help="ArviZ netCDF or zarr, Stan CSV (one file a chain), or a table of draws",
     )
     add("--data", metavar="FILE", help="the data that the sampler saw; - for standard input")
     add(
@@ -31,6 +33,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="the error that a pass rules out (0.15)",
     )
     add_data_options(parser)
+    add_draws_options(parser)
     parser.set_defaults(reads=("draws", "data"))
 
 
@@ -45,27 +48,31 @@ def _variables(texts: list[str]) -> dict[str, Any]:
                 "--variable should look like sigma2=sigma:sd, once for each parameter, not "
                 f"{text!r}"
             )
-        pairs = (source.partition(":") for source in sources.split(","))
-        variables[parameter] = [(name.strip(), scale.strip() or "same") for name, _, scale in pairs]
+        variables[parameter] = []
+        # Commas and colons in brackets belong to a label, such as r[308,a:b].
+        for source in re.split(r",(?![^[]*\])", sources):
+            name, *scale = re.split(r":(?![^[]*\])", source, maxsplit=1)
+            variables[parameter].append((name.strip(), "".join(scale).strip() or "same"))
     return variables
 
 
 def run(args: Namespace) -> Outcome:
-    from conjucheck.files.draws import read_draws
+    from conjucheck.files.draws import DrawFiles
     from conjugate import InputError
     from validation.checks import compare
 
     loaded, variables = load_single(args), _variables(args.variable)
-    file = read_draws(args.draws, decimal=args.decimal)
+    sources = [draws_source(path, args) for path in args.draws]
+    draws = DrawFiles(sources)
     try:
         result = compare(
-            file.variables,
-            loaded.posterior,
-            args.tolerance,
-            variables=variables,
-            prior=loaded.prior,
-            divergences=file.divergences,
+            draws, loaded.posterior, args.tolerance, variables=variables, prior=loaded.prior
         )
     except InputError as error:
-        raise InputError(f"{', '.join(args.draws)}: {error}") from None
-    return Outcome(result, loaded.notes, {"n": loaded.n})
+        names = [source.name for source in sources]
+        if str(error).startswith(tuple(name + mark for name in names for mark in ":,")):
+            raise
+        hint = f". {sources[0].hint}" if "no variable" in str(error) else ""
+        raise InputError(f"{', '.join(names)}: {error}{hint}") from None
+    notes = [f"{source.name}: {note}" for source in sources for note in dict.fromkeys(source.notes)]
+    return Outcome(result, (*loaded.notes, *notes), {"n": loaded.n})

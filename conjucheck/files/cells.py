@@ -1,10 +1,11 @@
-"""A table of text cells, and the bridges between its Arrow columns and NumPy.
+"""A table of cells, and the bridges between its Arrow columns and NumPy.
 
 Arrow's own bridges (``to_numpy``, ``pa.array``, Python scalars as operands) import pandas, which
 takes longer than the rest of a command. These use buffers instead.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,36 +13,51 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from conjucheck.files.source import Source
 from conjugate.errors import InputError
 
 type Cells = Any  # a pyarrow.ChunkedArray of stripped strings
 type Mask = NDArray[np.bool_]
 type Floats = NDArray[np.float64]
-type Labels = NDArray[Any]  # of StringDType
+type Integers = NDArray[np.int64]
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    name: str
+    cells: Any  # a pyarrow.ChunkedArray
+    #: The cells that a workbook or Parquet holds as numbers, and NaN for the others.
+    stored: Floats | None = None
+
+    @cached_property
+    def text(self) -> Cells:
+        text = self.cells.cast(pa.string())
+        return text.fill_null("") if text.null_count else text
 
 
 @dataclass(frozen=True)
-class Table:
+class FileTable:
     """The rows below the header that are not wholly blank."""
 
-    name: str
-    unit: str  # what the user counts: "line" or "row"
-    separator: str  # empty for a single column or a sheet
-    header: list[str]
-    columns: list[Cells]
-    rows: NDArray[np.int64]
-    notes: tuple[str, ...]
-
-    def place(self, index: int) -> str:
-        return f"{self.unit} {self.rows[index]}"
+    source: Source
+    columns: list[Column]
+    rows: Integers  # each one's line or sheet row, from 1
+    separator: str = ""
 
     def error(self, index: int, message: str) -> InputError:
-        return InputError(f"{self.name}, {self.place(index)}: {message}")
+        return self.source.error(message, self.rows[index])
 
 
 def to_numpy(values: Any, dtype: type[np.generic]) -> NDArray[Any]:
     chunks = values.cast(pa.from_numpy_dtype(dtype)).chunks
     return np.concatenate([np.empty(0, dtype), *(np.from_dlpack(c) for c in chunks if len(c))])
+
+
+def to_cells(texts: list[str]) -> Cells:
+    encoded = [text.encode() for text in texts]
+    offsets = pa.py_buffer(np.cumsum([0, *map(len, encoded)], dtype=np.int32))
+    array = pa.StringArray.from_buffers(len(texts), offsets, pa.py_buffer(b"".join(encoded)))
+    return pa.chunked_array([array])
 
 
 def matches(cells: Cells, pattern: str) -> Mask:

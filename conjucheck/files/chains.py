@@ -1,63 +1,52 @@
-"""Draws as arrays, and their assembly from columns labelled ``theta[0]`` or ``cov.1.2``."""
+"""One file's draws by name, with arrays gathered from labels such as ``b[0]`` or ``cov.1.2``."""
 
 import math
 import re
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from functools import partial
 
 import numpy as np
 
 from conjucheck.files.cells import Floats
+from conjucheck.files.source import Source
 from conjucheck.files.text import listed, quoted
-from conjugate.errors import InputError
 
-DIVERGENCE_COLUMNS = ("divergent__", "diverging")
-
-
-@dataclass(frozen=True)
-class DrawsFile:
-    variables: dict[str, Floats]  # each shaped (chain, draw, *event)
-    divergences: int | None  # None if the files do not record them
+#: For each name, what reads its draws, shaped (chain, draw, ...). None runs until it is asked for.
+type Readers = dict[str, Callable[[], Floats]]
 
 
-def assemble(name: str, columns: list[tuple[str, Floats]]) -> DrawsFile:
-    """Gather labelled (chain, draw) columns into variables, without the sampler's columns."""
-    entries: dict[str, dict[tuple[str, ...], Floats]] = {}
-    divergences = None
-    for label, values in columns:
-        if label in DIVERGENCE_COLUMNS:
-            divergences = int((values > 0).sum())
-        elif not label.endswith("__"):
-            variable, index = split_label(label)
-            if index in entries.setdefault(variable, {}):
-                raise InputError(f"{name}: two columns are named {quoted(label)}. Rename one.")
-            entries[variable][index] = values
-    if not entries:
-        raise InputError(f"{name}: no column holds draws. Give each variable a named column.")
-    return DrawsFile({v: _stack(name, v, found) for v, found in entries.items()}, divergences)
+def entries_by_variable(labels: Iterable[str]) -> dict[str, dict[tuple[str, ...], str]]:
+    """For ``r[308,a]`` and ``b.1``: ``{"r": {("308", "a"): "r[308,a]"}, "b": {("1",): "b.1"}}``."""
+    entries: dict[str, dict[tuple[str, ...], str]] = {}
+    for label in labels:
+        if found := re.fullmatch(r"(.+?) ?\[(.+)\]", label):
+            index = tuple(part.strip() for part in found[2].split(","))
+        elif found := re.fullmatch(r"(.+?)((?:\.[0-9]+)+)\.?", label):
+            index = tuple(found[2].split(".")[1:])
+        else:
+            continue
+        entries.setdefault(found[1], {})[index] = label
+    return entries
 
 
-def split_label(label: str) -> tuple[str, tuple[str, ...]]:
-    if bracketed := re.fullmatch(r"(.+?) ?\[(.+)\]", label):
-        return bracketed[1], tuple(part.strip() for part in bracketed[2].split(","))
-    if dotted := re.fullmatch(r"(.+?)((?:\.[0-9]+)+)\.?", label):
-        return dotted[1], tuple(dotted[2].split(".")[1:])
-    return label, ()
+def with_arrays(source: Source, columns: Readers) -> Readers:
+    """The columns and the arrays that they form. A column ``s`` wins over the array of ``s.2``."""
+    entries = entries_by_variable(columns)
+    return {v: partial(_stack, source, v, e, columns) for v, e in entries.items()} | columns
 
 
-def _stack(name: str, variable: str, entries: dict[tuple[str, ...], Floats]) -> Floats:
+def _stack(source: Source, name: str, entries: dict[tuple[str, ...], str], read: Readers) -> Floats:
     """Each entry goes where its label says, so the order of the columns does not matter."""
     axes = [_axis(labels) for labels in zip(*entries, strict=False)]
     shape = tuple(max(axis.values()) + 1 for axis in axes)
     if len(set(map(len, entries))) > 1 or math.prod(shape) != len(entries):
-        raise InputError(
-            f"{name}: the columns of {quoted(variable)} do not fill an array: their indices are "
-            f"{listed([','.join(index) for index in entries])}. Export all of its entries."
+        raise source.error(
+            f"the columns of {quoted(name)} do not fill an array. Export all of its entries, or "
+            f"list the right ones in --variable, from {listed(list(entries.values()))}."
         )
-    stacked = np.empty((*next(iter(entries.values())).shape, *shape))
-    for index, values in entries.items():
-        position = tuple(axis[label] for axis, label in zip(axes, index, strict=True))
-        np.moveaxis(stacked, (0, 1), (-2, -1))[position] = values
-    return stacked
+    order = sorted(entries, key=lambda index: list(map(dict.__getitem__, axes, index)))
+    stacked = np.stack([read[entries[index]]() for index in order], axis=-1)
+    return stacked.reshape(*stacked.shape[:2], *shape)
 
 
 def _axis(labels: tuple[str, ...]) -> dict[str, int]:

@@ -12,105 +12,78 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
-from numpy.typing import NDArray
+from clevercsv import Detector
 
-from conjucheck.files.cells import Cells, Table, contains, is_empty, select, to_numpy
-from conjucheck.files.header import find_header
-from conjucheck.files.separator import find_separator
+from conjucheck.files.cells import Column, FileTable, Integers, contains, is_empty, select, to_numpy
+from conjucheck.files.header import HEAD_LINES, find_header
+from conjucheck.files.numerals import is_number
+from conjucheck.files.source import Source
 from conjucheck.files.text import quoted
-from conjugate.errors import InputError
-
-HEAD_LINES = 200
-_NO_SEPARATOR = "\x1f"
 
 
-def read_text(name: str, data: bytes, wanted: Sequence[str], decimal: str | None) -> Table:
+def read_text(source: Source, data: bytes, wanted: Sequence[str]) -> FileTable:
     """The table in UTF-8 text, whose header is expected to hold the ``wanted`` names."""
+    for skipped in source.skip:  # they become blank, which keeps the line numbers
+        parts = data.split(b"\n", skipped.stop - 1)
+        data = b"\n".join(b"" if n in skipped else part for n, part in enumerate(parts, 1))
     if declared := re.match(rb'"?sep=([!#-~\t ])"?[,;\t]*\n', data, re.IGNORECASE):
-        separator, data = declared[1].decode(), data[declared.end() - 1 :]
-    else:
-        separator = find_separator(name, _head_lines(name, data), decimal)
+        source.sep, data = source.sep or declared[1].decode(), data[declared.end() - 1 :]
+    separator = _find_separator(_head(source, data)) if source.sep is None else source.sep
     if separator == " ":  # columns aligned by eye
         data = re.sub(rb"(?m)^ +| +$|(?<= ) +", b"", data)
     elif separator and b' "' in data:  # Arrow sees a quote only at the very start of a cell
-        data = re.sub(
-            re.escape(separator).encode() + rb' +"(?=\w)', separator.encode() + b'"', data
-        )
-    return split_table(name, data, separator, wanted)
+        data = re.sub(b"(?<=%s)" % re.escape(separator).encode() + rb' +(?="\w)', b"", data)
 
-
-def split_table(
-    name: str, data: bytes, separator: str, wanted: Sequence[str], *, is_sheet: bool = False
-) -> Table:
-    unit, delimiter = "row" if is_sheet else "line", separator or _NO_SEPARATOR
-    lines = _head_lines(name, data)
+    lines, delimiter = _head(source, data), separator or "\x1f"
     reader = csv.reader(lines, delimiter=delimiter)
-    head, ends = [], [0]
+    head, starts = [], [1]
     try:
         for record in reader:
             head.append([cell.strip() for cell in record])
-            ends.append(reader.line_num)
+            starts.append(reader.line_num + 1)
     except csv.Error as error:
-        raise InputError(f"{name}, {unit} {ends[-1] + 1}: {error}. Check its quotes.") from None
-    if not any(map(any, head)):
-        raise InputError(
-            f"{name}: has no data in its first {unit}s. Check that it is the right file."
-        )
+        raise source.error(f"{error}. Check its quotes.", starts[-1]) from None
+    header, start = find_header(source, head, starts, wanted)
+    above = starts[start] - 1
+    row_names = separator != "," or "".join(lines[above:]).lstrip().startswith('"')
+    header = _fit_header(header, list(filter(any, head[start:])), row_names=row_names)
 
-    first, has_header = find_header(head, wanted)
-    start = first + has_header
-    body = [row for row in head[start:] if any(row)]
-    width = mode(map(len, body)) if body else len(head[first])
-    if has_header:
-        header = _rejoin_indices(head[first]) if separator == "," else head[first]
-        quoted_first = all(line[0] in '"\n' for line in lines[ends[start] :][:1])
-        header = _fit_header(header, body, width, row_names=separator != "," or quoted_first)
-    else:
-        header = [f"column {index + 1}" for index in range(width)]
-
-    offset = sum(len(line.encode()) for line in lines[: ends[start]])
-    columns, rows = _read_body(name, data, offset, delimiter, len(header))
-    notes = []
-    if above := [index for index in range(first) if any(head[index])]:
-        notes.append(
-            f"The table starts at {unit} {ends[first] + 1}; the text above it, from "
-            f"{quoted(next(filter(None, head[above[0]])))} on, was not read."
-        )
-    rows += ends[start]
-    if data.find(b'"', offset) >= 0:
-        rows, more_notes = _count_inner_lines(name, data, columns, rows)
-        notes += more_notes
-
-    columns = [pc.utf8_trim_whitespace(column) for column in columns]
-    filled = ~np.logical_and.reduce([is_empty(column) for column in columns])
-    if not filled.any():
-        raise InputError(f"{name}: has no data below {unit} {ends[start]}. Add rows of numbers.")
-    columns = [select(column, filled) for column in columns]
-    return Table(name, unit, separator, header, columns, rows[filled], tuple(notes))
+    offset = len("".join(lines[:above]).encode())
+    columns, rows = _read_body(source, data, offset, delimiter, len(header))
+    filled = ~np.logical_and.reduce([is_empty(cells) for cells in columns])
+    named = [Column(h, select(cells, filled)) for h, cells in zip(header, columns, strict=True)]
+    return FileTable(source, named, rows[filled], separator)
 
 
-def _head_lines(name: str, data: bytes) -> list[str]:
-    lines = [line.decode() for line in islice(io.BytesIO(data), HEAD_LINES)]
-    if any("\0" in line for line in lines):
-        raise InputError(f"{name}: is not a text file or a workbook. Save it as CSV or xlsx.")
+def _head(source: Source, data: bytes) -> list[str]:
+    lines = [line.decode() for line in islice(io.BytesIO(data), HEAD_LINES + (source.top or 0))]
+    if number := next((n for n, line in enumerate(lines, 1) if "\0" in line), None):
+        raise source.error(f"is not text: it holds a NUL byte. Remove it. {source.hint}", number)
     return lines
 
 
-def _rejoin_indices(header: list[str]) -> list[str]:
-    """Undo the split of an unquoted name such as cov[1,2]."""
-    names: list[str] = []
-    for cell in header:
-        if names and re.search(r"\[[\d,]+$", names[-1]) and re.fullmatch(r"\d+\]?", cell):
-            names[-1] += f",{cell}"
-        else:
-            names.append(cell)
-    return names
+def _find_separator(lines: list[str]) -> str:
+    """CleverCSV's choice among the marks that the rows hold; empty for a single column."""
+    rows = [line.strip(" \n") for line in lines if line.strip() and not line.startswith("# ")]
+    # A row that is one number, such as 1,5, holds a mark only if the text above it does too.
+    held, text = [], ""
+    for row in rows:
+        text = text if is_number(row) else row
+        held.append(set(row) & set(text))
+    last = held[-5:]  # any preamble is above these
+    marks = [mark for mark in "\t;|, " if 2 * sum(mark in row for row in last) > len(last)]
+    start = next((i for i, row in enumerate(held) if marks and marks[0] in row), len(rows))
+    sample = "\n".join(row[:1000] for row in rows[max(start - 1, 0) :][:30])
+    dialect = Detector().detect(sample, delimiters=marks, method="consistency")
+    return (dialect and dialect.delimiter) or ""
 
 
-def _fit_header(
-    header: list[str], body: list[list[str]], width: int, *, row_names: bool
-) -> list[str]:
-    """Allow for separators that end only the header or only the rows, and for R's row names."""
+def _fit_header(header: list[str], body: list[list[str]], *, row_names: bool) -> list[str]:
+    """Allow for an unquoted cov[1,2], a separator that ends some lines, and R's row names."""
+    width = mode(map(len, body or [header]))
+    if len(header) > width:
+        joined = re.sub(r"\[[^][]*\]", lambda m: m[0].replace("\0", ","), "\0".join(header))
+        header = joined.split("\0")
     if not any(header[width:]) and not any(any(row[len(header) :]) for row in body):
         return (header + [""] * width)[:width]
     one_more = all(len(row) == len(header) + 1 for row in body)
@@ -120,9 +93,9 @@ def _fit_header(
 
 
 def _read_body(
-    name: str, data: bytes, offset: int, delimiter: str, width: int
-) -> tuple[list[Cells], NDArray[np.int64]]:
-    """The columns from ``offset`` on, and each record's number counted from there."""
+    source: Source, data: bytes, offset: int, delimiter: str, width: int
+) -> tuple[list[Any], Integers]:
+    """The columns from ``offset`` on, and the line on which each row starts."""
     ignored: list[int] = []
     ragged: list[Any] = []
 
@@ -135,7 +108,7 @@ def _read_body(
 
     names = [str(index) for index in range(width)]
     try:
-        parsed = pyarrow.csv.read_csv(
+        columns = pyarrow.csv.read_csv(
             pa.BufferReader(pa.py_buffer(data)[offset:] if offset < len(data) else b"\n"),
             # Only the serial reader numbers the rows it rejects.
             pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=2**22),
@@ -146,32 +119,24 @@ def _read_body(
                 invalid_row_handler=judge,
             ),
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
-        )
+        ).columns
     except pa.ArrowInvalid:
         if not ragged:
-            raise InputError(
-                f"{name}: a line is too long or a quote is never closed. Check the quotes."
-            ) from None
+            raise source.error("a line is too long or a quote is never closed.") from None
         row = ragged[0]
         position = (b"\n" + data + b"\n").find(f"\n{row.text.rstrip('\n')}\n".encode(), offset)
-        raise InputError(
-            f"{name}, line {data.count(b'\n', 0, position) + 1}: {quoted(row.text)} has "
-            f"{row.actual_columns} cell(s) where the table has {width}. Complete or remove the "
-            "line if it is cut off, and quote any cell that holds the separator."
+        raise source.error(
+            f"{quoted(row.text)} has {row.actual_columns} cell(s) where the table has {width}. "
+            f"Complete or remove it, and quote any cell that holds the separator. {source.hint}",
+            data.count(b"\n", 0, position) + 1,
         ) from None
-    records = np.arange(1, parsed.num_rows + len(ignored) + 1, dtype=np.int64)
-    return parsed.columns, np.delete(records, ignored)
-
-
-def _count_inner_lines(
-    name: str, data: bytes, columns: list[Cells], rows: NDArray[np.int64]
-) -> tuple[NDArray[np.int64], list[str]]:
-    """Line numbers that allow for line breaks in quoted cells, where a stray quote hides rows."""
-    broken = [column for column in columns if contains(column, "\n")]
-    if not broken:
-        return rows, []
-    breaks = np.sum([to_numpy(pc.count_substring(c, "\n"), np.int32) for c in broken], axis=0)
-    rows = rows + breaks.cumsum() - breaks
-    if breaks[-1] and data.count(b'"') % 2:
-        raise InputError(f"{name}, line {rows[-1]}: a quote is never closed. Close or remove it.")
-    return rows, [f"A quoted cell on line {rows[(breaks > 0).argmax()]} runs over several lines."]
+    rows = np.delete(np.arange(len(columns[0]) + len(ignored)), ignored)
+    rows += data.count(b"\n", 0, offset) + 1
+    # Line breaks in quoted cells, where a stray quote hides rows.
+    if data.find(b'"', offset) >= 0 and (broken := [c for c in columns if contains(c, "\n")]):
+        breaks = np.sum([to_numpy(pc.count_substring(c, "\n"), np.int32) for c in broken], axis=0)
+        rows += breaks.cumsum() - breaks
+        if breaks[-1] and data.count(b'"') % 2:
+            raise source.error("a quote is never closed. Close or remove it.", rows[-1])
+        source.notes.append(f"A quoted cell on line {rows[breaks > 0][0]} runs over several lines.")
+    return [pc.utf8_trim_whitespace(cells) for cells in columns], rows

@@ -1,78 +1,70 @@
-"""MCMC draws from ArviZ netCDF, CmdStan CSV or plain tables, in one file or several."""
+"""MCMC draws from ArviZ's formats, Stan CSV or plain tables, in one file or several."""
 
-from collections.abc import Sequence
-from pathlib import Path
+import os
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from conjucheck.files.chains import DrawsFile
-from conjucheck.files.cmdstan import is_cmdstan, read_cmdstan
+from conjucheck.files.cells import Floats
+from conjucheck.files.chains import Readers
 from conjucheck.files.delimited import read_text
-from conjucheck.files.load import is_workbook, load_table
-from conjucheck.files.plain_draws import CHAIN_NAMES, DRAW_NAMES, read_plain_draws
-from conjucheck.files.source import as_utf8, display_name, read_bytes
-from conjucheck.files.text import listed, quoted
-from conjugate.errors import InputError
-
-__all__ = ["DrawsFile", "read_draws"]
-
-_NETCDF_SIGNATURES = (b"\x89HDF", b"CDF\x01", b"CDF\x02")
+from conjucheck.files.draw_table import CHAIN_NAMES, DRAW_NAMES, column_readers, row_order
+from conjucheck.files.source import Source
+from conjucheck.files.stan import is_stan, read_stan
+from conjucheck.files.table import PARQUET, WORKBOOK, load_table
+from conjucheck.files.text import quoted
 
 
-def read_draws(paths: Sequence[str], *, decimal: str | None = None) -> DrawsFile:
-    """The chains of all the files, in the order given."""
-    if not paths:
-        raise InputError("No file of draws was given. Name at least one.")
-    files: list[DrawsFile] = []
-    for index, path in enumerate(paths):
-        if any(_same_source(path, other) for other in paths[:index]):
-            raise InputError(f"{display_name(path)}: this file is given twice. Name it once.")
-        files.append(_read_file(path, decimal))
-        _check_alike(display_name(path), files[-1], display_name(paths[0]), files[0])
-    counts = [file.divergences for file in files if file.divergences is not None]
-    return DrawsFile(
-        {name: np.concatenate([f.variables[name] for f in files]) for name in files[0].variables},
-        sum(counts) if len(counts) == len(files) else None,
-    )
+class DrawFiles(Mapping[str, Floats]):
+    """The chains of all the files in order, as arrays shaped (chain, draw, ...).
+
+    The keys are whole variables, ``b``, and entries as the files label them, ``b[wrist]`` or
+    ``b.1``. Each is read when it is looked up, so a fault in another does no harm.
+    """
+
+    def __init__(self, sources: Sequence[Source]) -> None:
+        places = [os.path.realpath(source.path) for source in sources]
+        for source, place in zip(sources, places, strict=True):
+            if places.count(place) > 1:
+                raise source.error("this file is given twice. Name it once.")
+        self._files = [(source, _open(source)) for source in sources]
+        names = dict.fromkeys(label for _, readers in self._files for label in readers)
+        # Messages list the first names, so entries and the sampler's own columns go last.
+        self._labels = dict.fromkeys(sorted(names, key=lambda name: name.endswith(("]", "__"))))
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._labels)
+
+    def __len__(self) -> int:
+        return len(self._labels)
+
+    def __contains__(self, label: object) -> bool:
+        return label in self._labels
+
+    def __getitem__(self, label: str) -> Floats:
+        if label not in self._labels:
+            raise KeyError(label)
+        parts: list[Floats] = []
+        for source, readers in self._files:
+            if label not in readers:
+                raise source.error(f"lacks {quoted(label)}. Pass chains of one model.")
+            parts.append(readers[label]())
+            if parts[-1].shape[1:] != parts[0].shape[1:]:
+                shapes = f"{parts[-1].shape[1:]} here and {parts[0].shape[1:]} in the first file"
+                raise source.error(f"the chains are ragged: {quoted(label)} has shape {shapes}.")
+        return np.concatenate(parts)
 
 
-def _read_file(path: str, decimal: str | None) -> DrawsFile:
-    name, data = display_name(path), read_bytes(path)
-    if data.startswith(_NETCDF_SIGNATURES):
-        from conjucheck.files.netcdf import read_netcdf
+def _open(source: Source) -> Readers:
+    data = None if os.path.isdir(source.path) else source.read()  # noqa: PTH112 (it never raises)
+    if data is None or data.startswith((b"\x89HDF", b"CDF\x01", b"CDF\x02")):
+        from conjucheck.files.datatree import read_datatree
 
-        return read_netcdf(name, data)
-    wanted = CHAIN_NAMES + DRAW_NAMES
-    if is_workbook(data):
-        return read_plain_draws(load_table(name, data, wanted, None, decimal), decimal)
-    data = as_utf8(name, data)
-    if is_cmdstan(data):
-        return read_cmdstan(name, data, decimal)
-    return read_plain_draws(read_text(name, data, wanted, decimal), decimal)
-
-
-def _same_source(path: str, other: str) -> bool:
-    try:
-        return path == other or Path(path).samefile(other)
-    except OSError:  # reading it gives the better message
-        return False
-
-
-def _check_alike(name: str, file: DrawsFile, first_name: str, first: DrawsFile) -> None:
-    if odd := sorted(file.variables.keys() ^ first.variables.keys()):
-        raise InputError(
-            f"{name}: its variables differ from those of {first_name}: only one has "
-            f"{listed(odd)}. Pass chains of one model."
-        )
-    for variable, values in file.variables.items():
-        shape, expected = values.shape, first.variables[variable].shape
-        if shape[1] != expected[1]:
-            raise InputError(
-                f"{name}: the chains are ragged: it has {shape[1]} draws a chain and {first_name} "
-                f"has {expected[1]}. Check that both are complete, or cut them to one length."
-            )
-        if shape[2:] != expected[2:]:
-            raise InputError(
-                f"{name}: {quoted(variable)} has shape {shape[2:]}, but {expected[2:]} in "
-                f"{first_name}. Pass chains of one model."
-            )
+        return read_datatree(source, data)
+    if data.startswith((*WORKBOOK, PARQUET)):
+        table = load_table(source, data, CHAIN_NAMES + DRAW_NAMES)
+    elif is_stan(data := source.as_utf8(data)):
+        return read_stan(source, data)
+    else:
+        table = read_text(source, data, CHAIN_NAMES + DRAW_NAMES)
+    return column_readers(table, row_order(table))

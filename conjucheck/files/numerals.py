@@ -1,4 +1,4 @@
-"""Text cells as numbers: decimal marks, thousands separators, TRUE and FALSE, missing values."""
+"""Text cells as numbers: decimal marks, thousands separators, yes and no, missing values."""
 
 import re
 
@@ -6,16 +6,27 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from conjucheck.files.cells import Cells, Floats, Table, contains, matches, select, to_numpy
+from conjucheck.files.cells import (
+    Cells,
+    Column,
+    FileTable,
+    Floats,
+    Mask,
+    contains,
+    matches,
+    select,
+    to_numpy,
+)
 from conjucheck.files.text import quoted
 from conjugate.errors import InputError
 
 SAMPLE_ROWS = 1000
 MISSING = "|na|n/a|nan"
+#: Words for 1 and 0, which count only in a column that holds nothing else.
+ANSWERS = ("yes|no", "t|f", "y|n")
 _NOT_FINITE = "[-+]?(?:inf|infinity|nan)"
 _GROUPING = " \u00a0\u202f\u2009'’"
 _OTHER_MARK = {".": ",", ",": "."}
-_MARK_NAME = {".": "point", ",": "comma"}
 
 
 def _number_pattern(mark: str) -> str:
@@ -37,50 +48,67 @@ def is_value(text: str) -> bool:
     return re.fullmatch(f"{NUMBER}|{MISSING}|{_NOT_FINITE}", text, re.IGNORECASE) is not None
 
 
-def holds_numbers(cells: Cells) -> bool:
-    return bool(matches(cells[:SAMPLE_ROWS], NUMBER).any() or matches(cells, NUMBER).any())
+def holds_numbers(column: Column) -> bool:
+    if column.stored is not None and not np.isnan(column.stored).all():
+        return True
+    return any(matches(cells, NUMBER).any() for cells in (column.text[:SAMPLE_ROWS], column.text))
 
 
-def parse_numbers(
-    table: Table, column: int, decimal: str | None, *, finite: bool = True
-) -> tuple[Floats, list[str]]:
-    """A column's values, correctly rounded and NaN where missing, and notes for the user."""
-    if decimal not in (None, ".", ","):
-        raise InputError(f"--decimal must be '.' or ',', not {decimal!r}.")
-    present = ~matches(table.columns[column], MISSING)
-    cells = select(table.columns[column], present)
-    mark = decimal or _decimal_mark(table, column, cells)
-    name = quoted(table.header[column])
-    values = np.full(len(present), np.nan)
+def answers_in(cells: Cells) -> str | None:
+    """The pair of ``ANSWERS`` that fills these cells, if one does."""
+    for pair in ANSWERS:
+        if all(matches(part, f"{pair}|{MISSING}").all() for part in (cells[:SAMPLE_ROWS], cells)):
+            return pair if matches(cells, pair).any() else None
+    return None
+
+
+def parse_numbers(table: FileTable, column: Column, *, finite: bool = True) -> Floats:
+    """A column's values, correctly rounded, and NaN where missing."""
+    values = np.full(len(table.rows), np.nan) if column.stored is None else column.stored.copy()
+    if np.isfinite(values).all():
+        return values
+    written = np.isnan(values) & ~matches(column.text, MISSING)
+    cells = select(column.text, written)
+    mark = table.source.decimal or _decimal_mark(table, column, cells)
+    wrong = np.zeros(len(values), np.bool_)
     try:
-        values[present] = _to_floats(cells, mark)
-        understood, notes = np.ones(len(cells), np.bool_), []
+        values[written] = _to_floats(cells, mark)
     except pa.ArrowInvalid:
-        understood = matches(cells, _PATTERN[mark] + ("" if finite else f"|{_NOT_FINITE}"))
-        if understood.all():
-            values[present] = _to_floats(_plain_spelling(cells, mark), mark)
-        notes = (
-            [f"In column {name}, '{_OTHER_MARK[mark]}' was read as a thousands separator."]
-            if contains(cells, _OTHER_MARK[mark])
-            else []
+        wrong[written] = ~matches(cells, f"{_PATTERN[mark]}|{_NOT_FINITE}")
+        if not wrong.any():
+            plain = pc.replace_substring_regex(cells, f"[{_OTHER_MARK[mark]}{_GROUPING}]", "")
+            for spelling, meaning in (("−", "-"), ("(?i)true", "1"), ("(?i)false", "0")):
+                plain = pc.replace_substring_regex(plain, spelling, meaning)
+            values[written] = _to_floats(plain, mark)
+        elif pair := answers_in(cells):
+            values[written] = matches(cells, pair.partition("|")[0])
+            wrong[:] = False
+        if contains(cells, other := _OTHER_MARK[mark]):
+            note = f"In column {quoted(column.name)}, '{other}' was read as a thousands separator."
+            table.source.notes.append(note)
+    if finite and not wrong.any():
+        wrong = np.isinf(values) | (written & np.isnan(values))
+    if wrong.any():
+        raise _not_a_number(table, column, wrong, mark)
+    return values
+
+
+def _not_a_number(table: FileTable, column: Column, wrong: Mask, mark: str) -> InputError:
+    for pair in ANSWERS:  # among yes and no, the odd one out is to blame
+        if 2 * (answered := matches(column.text, pair)).sum() > wrong.sum() > answered.sum():
+            wrong = wrong & ~answered
+    index = int(wrong.argmax())
+    text = column.text[index].as_py()
+    problem = "is not a finite number. Correct it."
+    if is_number(text) and not re.fullmatch(_PATTERN[mark], text, re.IGNORECASE):
+        problem = f"does not have the decimal mark '{mark}'. Use one throughout; check --decimal."
+    elif (below := matches(column.text, NUMBER + "|".join(("", *ANSWERS))).argmax()) > index:
+        skip, last = f"{table.source.prefix}skip", table.rows[below] - 1
+        problem += (
+            f" If it is a second header row, leave it out with {skip} {table.rows[0]}-{last}; "
+            f"if the true header is {table.source.unit} {last}, use {skip} {last - 1}."
         )
-    if finite and understood.all():
-        understood = np.isfinite(values[present])
-    if not understood.all():
-        index = int(np.flatnonzero(present)[understood.argmin()])
-        text = table.columns[column][index].as_py()
-        problem = "is not a number. Correct it."
-        if finite:
-            problem = "is not a finite number. Correct it, or empty the cell to leave the row out."
-        if finite and index == 0 and len(table.columns) == 1:
-            problem += " If it is the header, below a title, name it with --column."
-        if is_number(text) and not re.fullmatch(_PATTERN[mark], text, re.IGNORECASE):
-            problem = (
-                f"is not a number with a decimal {_MARK_NAME[mark]}. "
-                "Use one decimal mark throughout, and check --decimal."
-            )
-        raise table.error(index, f"{quoted(text)} in column {name} {problem}")
-    return values, notes
+    return table.error(index, f"{quoted(text)} in column {quoted(column.name)} {problem}")
 
 
 def _to_floats(cells: Cells, mark: str) -> Floats:
@@ -91,20 +119,12 @@ def _to_floats(cells: Cells, mark: str) -> Floats:
     return to_numpy(cells, np.float64)
 
 
-def _plain_spelling(cells: Cells, mark: str) -> Cells:
-    cells = pc.replace_substring_regex(cells, f"[{_OTHER_MARK[mark]}{_GROUPING}]", "")
-    cells = pc.ascii_lower(cells)
-    for spelling, plain in (("−", "-"), ("true", "1"), ("false", "0")):
-        cells = pc.replace_substring(cells, spelling, plain)
-    return cells
-
-
-def _decimal_mark(table: Table, column: int, cells: Cells) -> str:
+def _decimal_mark(table: FileTable, column: Column, cells: Cells) -> str:
     """The mark shown by values that can be read only one way, in this column or else the rest."""
     has_comma = contains(cells, ",")
     if not has_comma and not contains(cells, "."):
         return "."
-    neighbours = (other[:SAMPLE_ROWS] for other in table.columns)
+    neighbours = (other.text[:SAMPLE_ROWS] for other in table.columns if other.stored is None)
     for evidence in ([cells[:SAMPLE_ROWS]], [cells], neighbours):
         points = commas = 0
         for sample in evidence:
@@ -115,14 +135,14 @@ def _decimal_mark(table: Table, column: int, cells: Cells) -> str:
             return "." if points >= commas else ","
     # Semicolons come from countries where 1.234 is usually a whole number.
     if has_comma or table.separator == ";":
-        doubtful = matches(table.columns[column], "[-+−]?[0-9]+[.,][0-9]{3}")
+        doubtful = matches(column.text, "[-+−]?[0-9]+[.,][0-9]{3}")
+        if column.stored is not None:
+            doubtful &= np.isnan(column.stored)
         if doubtful.any():
-            index = int(doubtful.argmax())
-            text = table.columns[column][index].as_py()
+            text = select(column.text, doubtful)[0].as_py()
             raise table.error(
-                index,
-                f"{quoted(text)} in column {quoted(table.header[column])} could be "
-                f"{text.replace(',', '.')} or {re.sub('[.,]', '', text)}. "
-                "Name the decimal mark with --decimal ',' or --decimal '.'.",
+                int(doubtful.argmax()),
+                f"{quoted(text)} in column {quoted(column.name)} could be {text.replace(',', '.')} "
+                f"or {re.sub('[.,]', '', text)}. Pass --decimal ',' or --decimal '.'.",
             )
     return "."

@@ -3,7 +3,8 @@
 import os
 import shutil
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from conjucheck.files.text import printable
@@ -28,9 +29,8 @@ def write_text(path: str, text: str) -> None:
     """Write UTF-8 to a file, which is replaced only by a complete one, or to "-"."""
     data = text.encode(errors="backslashreplace")
     if path == "-":
-        sys.stdout.flush()
-        sys.stdout.buffer.write(data)
-        sys.stdout.buffer.flush()
+        with standard_output():
+            sys.stdout.buffer.write(data)
         return
     try:
         if _is_stream(Path(path)):
@@ -41,6 +41,20 @@ def write_text(path: str, text: str) -> None:
         raise InputError(
             f"{printable(path)}: cannot be written ({error.strerror}). Choose another output path."
         ) from None
+
+
+@contextmanager
+def standard_output() -> Iterator[None]:
+    """Flush what is written inside, and report a full disk."""
+    try:
+        yield
+        sys.stdout.flush()
+    except OSError as error:
+        # Python would complain again when it flushes on exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if isinstance(error, BrokenPipeError):
+            raise
+        raise InputError(f"standard output cannot be written ({error.strerror}).") from None
 
 
 def _problem(output: str, earlier: Sequence[str], inputs: Sequence[str]) -> str | None:

@@ -1,89 +1,76 @@
 """One sheet of a workbook as a table of cells."""
 
-import csv
 import io
-import re
 import zipfile
 from collections.abc import Sequence
-from dataclasses import replace
 
+import numpy as np
 from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetTypeEnum
 
-from conjucheck.files.cells import Table
-from conjucheck.files.delimited import HEAD_LINES, split_table
-from conjucheck.files.header import name_key
+from conjucheck.files.cells import Column, FileTable, to_cells
+from conjucheck.files.header import HEAD_LINES, find_header, name_key
 from conjucheck.files.numerals import is_number
-from conjucheck.files.source import check_size
+from conjucheck.files.source import Source
 from conjucheck.files.text import listed, quoted
-from conjugate.errors import InputError
 
 MAX_UNPACKED_BYTES = 2**28
 
 
-def read_sheet(
-    name: str, data: bytes, wanted: Sequence[str], sheet: str | None, decimal: str | None
-) -> Table:
+def read_sheet(source: Source, data: bytes, wanted: Sequence[str]) -> FileTable:
     try:
-        size = len(data)
-        if data.startswith(b"PK"):
-            size = sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist())
-        check_size(f"{name}, unpacked", size, MAX_UNPACKED_BYTES, "Save the sheet as CSV.")
+        parts = zipfile.ZipFile(io.BytesIO(data)).infolist() if data.startswith(b"PK") else []
+        source.check_size(sum(part.file_size for part in parts) or len(data), MAX_UNPACKED_BYTES)
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        titles = [s.name for s in book.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet]
-        title = _named(name, titles, sheet) if sheet else _with_data(name, book, titles, wanted)
-        text = io.StringIO()
-        csv.writer(text, delimiter="\t", lineterminator="\n").writerows(_rows(book, title, decimal))
+        title = _choose_sheet(source, book, wanted)
+        rows = _rows(book, title)
     except (CalamineError, zipfile.BadZipFile) as error:
-        raise InputError(
-            f"{name}: cannot be opened as a workbook ({quoted(str(error))}). "
-            "Save it again as xlsx or CSV, without a password."
+        fix = "Save it again as xlsx or CSV, without a password."
+        raise source.error(
+            f"cannot be opened as a workbook ({quoted(str(error))}). {fix}"
         ) from None
-    name = f"{name}, sheet {quoted(title)}"
-    table = split_table(name, text.getvalue().encode(), "\t", wanted, is_sheet=True)
-    if sheet is None and len(titles) > 1:
-        return replace(table, notes=(f"The data are from sheet {quoted(title)}.", *table.notes))
-    return table
+    source.name, source.unit = f"{source.name}, sheet {quoted(title)}", "row"
+    numbers = range(1, len(rows) + 1)
+    texts = [
+        [] if any(number in skipped for skipped in source.skip) else list(map(_shown, row))
+        for number, row in zip(numbers, rows, strict=True)
+    ]
+    header, start = find_header(source, texts[: HEAD_LINES + (source.top or 0)], numbers, wanted)
+    kept = [index for index in range(start, len(rows)) if any(texts[index])]
+    columns = []
+    for position, name in enumerate(header):
+        cells = (rows[index][position] for index in kept)
+        stored = np.array([c if isinstance(c, int | float) else np.nan for c in cells], np.float64)
+        columns.append(Column(name, to_cells([texts[index][position] for index in kept]), stored))
+    return FileTable(source, columns, np.array(kept, np.int64) + 1)
 
 
-def _named(name: str, titles: list[str], sheet: str) -> str:
-    for title in sorted(titles, key=lambda title: title != sheet):
-        if name_key(title) == name_key(sheet):
-            return title
-    raise InputError(f"{name}: no sheet is named {quoted(sheet)}. Choose from {listed(titles)}.")
-
-
-def _with_data(name: str, book: CalamineWorkbook, titles: list[str], wanted: Sequence[str]) -> str:
-    """The one sheet with numbers, or else the one that also has the wanted columns."""
-    if len(titles) == 1:
-        return titles[0]
-    heads = {t: {cell for row in _rows(book, t, None, HEAD_LINES) for cell in row} for t in titles}
-    found = [title for title in titles if any(map(is_number, heads[title]))]
-    if len(found) > 1:
-        keys = set(map(name_key, wanted))
-        found = [title for title in found if keys <= set(map(name_key, heads[title]))]
+def _choose_sheet(source: Source, book: CalamineWorkbook, wanted: Sequence[str]) -> str:
+    """The one that is named, or the one with numbers, or the one with the wanted columns."""
+    found = titles = [s.name for s in book.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet]
+    if source.sheet is not None:
+        found = [title for title in titles if title == source.sheet]
+        found = found or [title for title in titles if name_key(title) == name_key(source.sheet)]
+    elif len(titles) > 1:
+        heads = {t: {_shown(c) for row in _rows(book, t, HEAD_LINES) for c in row} for t in titles}
+        found = [title for title in titles if any(map(is_number, heads[title]))]
+        if len(found) != 1:
+            keys = set(map(name_key, wanted))
+            found = [t for t in found or titles if keys <= set(map(name_key, heads[t]))]
+        source.notes.append(f"The data are from sheet {listed(found)}.")
     if len(found) != 1:
-        cause = "several sheets hold data" if found else "no sheet holds the columns asked for"
-        raise InputError(f"{name}: {cause}. Choose with --sheet, from {listed(found or titles)}.")
+        cause = "several sheets hold data" if found else "no sheet is the one asked for"
+        raise source.error(f"{cause}. Choose with --sheet, from {listed(found or titles)}.")
     return found[0]
 
 
-def _rows(
-    book: CalamineWorkbook, title: str, decimal: str | None, limit: int | None = None
-) -> list[list[str]]:
+def _rows(book: CalamineWorkbook, title: str, limit: int | None = None) -> list[Sequence[object]]:
     sheet = book.get_sheet_by_name(title, load_merged_cells=False)
-    rows = sheet.to_python(nrows=limit, preserve_errors=True)
-    blank_rows: list[list[str]] = [[]] * (sheet.start[0] if sheet.start else 0)
-    return blank_rows + [[_cell_text(cell, decimal) for cell in row] for row in rows]
+    blank_rows: list[Sequence[object]] = [[]] * (sheet.start[0] if sheet.start else 0)
+    return [*blank_rows, *sheet.to_python(nrows=limit, preserve_errors=True)]
 
 
-def _cell_text(cell: object, decimal: str | None) -> str:
+def _shown(cell: object) -> str:
+    """A cell as a name, as a label or in a message."""
     if isinstance(cell, float):
-        text = repr(cell).removesuffix(".0")
-        # A stored 1.234 is never a thousand and more; a fourth decimal says so.
-        if text[-4:-3] == "." and re.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}", text):
-            text += "0"
-        return text.replace(".", decimal or ".")
-    if isinstance(cell, CellError):
-        return cell.value
-    # One line a row, so that line numbers are the sheet's row numbers.
-    return " ".join(str(cell).splitlines())
+        return repr(cell).removesuffix(".0")
+    return cell.value if isinstance(cell, CellError) else " ".join(str(cell).split())

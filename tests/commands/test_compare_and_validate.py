@@ -6,6 +6,7 @@ import pty
 import subprocess
 import sys
 import termios
+from pathlib import Path
 
 import arviz_base
 import numpy as np
@@ -13,7 +14,8 @@ import pytest
 from scipy import stats
 
 from conjucheck.cli import main
-from conjugate import NormalInverseGamma
+from conjugate import InputError, NormalInverseGamma
+from validation import compare
 
 PRIOR = "NormalInverseGamma(1.9, 1, 1, 0.01)"
 SUMMARY = ["--prior", PRIOR, "--summary", "n=9, mean=1.804, sd=0.13"]
@@ -143,3 +145,61 @@ def test_an_interval_that_ends_short_of_one_says_so(capsys):
         == 0
     )
     assert f" to {stats.beta(6, 0.25).ppf(0.975):.9f}" in capsys.readouterr().out
+
+
+def test_an_entry_is_asked_for_by_its_label():
+    draws = {'"r[308,a:b]"': DRAWS["theta"], "sigma.2": DRAWS["sigma2"] ** 0.5}
+    mapped = ["--variable", "theta=r[308,a:b]", "--variable", "sigma2=sigma.2:sd"]
+    assert main(["compare", plain_csv(draws), *SUMMARY, *mapped]) == 0
+
+
+def test_layout_options_reach_the_file_whose_message_names_them(tmp_path, capsys):
+    path = tmp_path / plain_csv(DRAWS)
+    path.write_text(path.read_text().replace(",", ":"))
+    assert main(["compare", path.name, *SUMMARY]) == 2
+    assert "--sep, --encoding or --skip" in capsys.readouterr().err
+    assert main(["compare", path.name, *SUMMARY, "--sep", ":"]) == 0
+
+    z = np.arange(-4, 5) / np.arange(-4, 5).std(ddof=1)
+    np.savetxt("y.csv", 1.804 + 0.13 * z, header="0", comments="")
+    with_data = ["compare", path.name, "--prior", PRIOR, "--data", "y.csv", "--skip", "1"]
+    assert main(with_data) == 2
+    assert "--draws-sep" in capsys.readouterr().err
+    assert main([*with_data, "--draws-sep", ":"]) == 0
+
+
+@pytest.mark.parametrize("name", [".log_weight", "log_weights", "weight"])
+def test_weighted_draws_are_refused_wherever_they_come_from(name, capsys):
+    weights = np.random.default_rng(2).dirichlet(np.ones(4000)).reshape(4, 1000)
+    record = {name: np.log(weights) if "log" in name else weights}
+    assert main(["compare", plain_csv(DRAWS | record), *SUMMARY]) == 2
+    assert "weighted by" in capsys.readouterr().err
+    for draws in (
+        DRAWS | record,
+        arviz_base.from_dict({"posterior": DRAWS, "sample_stats": record}),
+    ):
+        with pytest.raises(InputError, match="weighted by"):
+            compare(draws, EXACT)
+
+
+def test_equal_weights_and_a_variable_called_weight_are_no_obstacle():
+    extra = {".log_weight": np.zeros((4, 1000)), "weight": DRAWS["sigma2"]}
+    assert compare(DRAWS | extra, EXACT).verdict == "pass"
+
+
+@pytest.mark.parametrize("name", ["diverging", "divergent__", "numerical_error"])
+def test_divergences_in_a_dictionary_are_counted(name):
+    result = compare(DRAWS | {name: np.eye(4, 1000)}, EXACT)
+    assert result.divergences == 4
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+@pytest.mark.parametrize("arguments", [[], ["--json", "-"]])
+def test_standard_output_on_a_full_disk(arguments):
+    with Path("/dev/full").open("w") as full:
+        run = subprocess.run(
+            [*COMMAND, "posterior", *SUMMARY, *arguments], stdout=full, stderr=subprocess.PIPE
+        )
+    assert run.returncode == 2
+    assert run.stderr.endswith(b"standard output cannot be written (No space left on device).\n")
+    assert run.stderr.count(b"\n") == 1

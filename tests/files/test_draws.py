@@ -1,12 +1,20 @@
 from pathlib import Path
 
+import arviz_base
 import numpy as np
+import pandas as pd
 import pytest
 import xarray as xr
 from numpy.testing import assert_array_equal
 
-from conjucheck.files.draws import read_draws
+from conjucheck.files.draws import DrawFiles
+from conjucheck.files.source import Source
 from conjugate.errors import InputError
+from validation.draws.sampler_records import count_divergences
+
+
+def read_draws(paths):
+    return DrawFiles([Source(path) for path in paths])
 
 
 def cmdstan(rows, method="sample", save_warmup="0", num_samples=3, thin=1):
@@ -24,16 +32,16 @@ def cmdstan(rows, method="sample", save_warmup="0", num_samples=3, thin=1):
 
 def test_cmdstan_files_are_chains(save):
     draws = read_draws([save(cmdstan(3), "1.csv"), save(cmdstan(3), "2.csv")])
-    assert list(draws.variables) == ["mu", "m"]
-    assert draws.variables["mu"].tolist() == [[0, 1, 2]] * 2
-    assert draws.variables["m"][1, 2].tolist() == [[11, 12, 13], [21, 22, 23]]
-    assert draws.divergences == 2
+    assert {"mu", "m", "m.2.3"} <= set(draws)
+    assert draws["mu"].tolist() == [[0, 1, 2]] * 2
+    assert draws["m"][1, 2].tolist() == [[11, 12, 13], [21, 22, 23]]
+    assert count_divergences(draws) == 2
 
 
 @pytest.mark.parametrize("flag", ["1", "true"])
 def test_cmdstan_warmup_is_left_out_after_thinning(save, flag):
     draws = read_draws([save(cmdstan(5, save_warmup=flag, num_samples=5, thin=2))])
-    assert (draws.variables["mu"].tolist(), draws.divergences) == ([[2, 3, 4]], 1)
+    assert (draws["mu"].tolist(), count_divergences(draws)) == ([[2, 3, 4]], 1)
 
 
 @pytest.mark.parametrize(
@@ -48,20 +56,20 @@ def test_cmdstan_warmup_is_left_out_after_thinning(save, flag):
 )
 def test_plain_tables(save, text):
     draws = read_draws([save(text)])
-    assert (list(draws.variables), draws.divergences) == (["t"], None)
-    assert draws.variables["t"].tolist() == [[[1.5, 5], [2, 6]], [[3, 7], [4, 8]]]
+    assert count_divergences(draws) is None
+    assert draws["t"].tolist() == [[[1.5, 5], [2, 6]], [[3, 7], [4, 8]]]
 
 
 @pytest.mark.parametrize("quote", ['"', ""])
 def test_matrix_labels(save, quote):
     header = ",".join(f"{quote}cov[{index}]{quote}" for index in ("1,1", "2,1", "1,2", "2,2"))
     draws = read_draws([save(f"{header}\n11,21,12,22\n")])
-    assert draws.variables["cov"].tolist() == [[[[11, 12], [21, 22]]]]
+    assert draws["cov"].tolist() == [[[[11, 12], [21, 22]]]]
 
 
 def test_one_chain_a_file_and_values_that_are_not_finite(save):
     draws = read_draws([save("mu\n1\nNaN\n+inf\n", "1.csv"), save("mu\n-Inf\nNA\n2\n", "2.csv")])
-    assert_array_equal(draws.variables["mu"], [[1, np.nan, np.inf], [-np.inf, np.nan, 2]])
+    assert_array_equal(draws["mu"], [[1, np.nan, np.inf], [-np.inf, np.nan, 2]])
 
 
 @pytest.mark.parametrize(
@@ -78,17 +86,80 @@ def test_one_chain_a_file_and_values_that_are_not_finite(save):
         (["mu,tau\n1,1\n2,x\n"], "line 3: 'x'"),
         (["t[0],t[1]\n(1.5),2\n"], r"line 2: '\(1.5\)'"),
         (["t[1],t[3]\n1,2\n"], "do not fill an array"),
-        (["mu,mu\n1,2\n"], "two columns are named 'mu'"),
-        (["chain,draw\n1,1\n"], "no column holds draws"),
+        (["mu,mu\n1,2\n"], "both named 'mu'"),
         (["mu\n1\n2\n", "mu\n1\n"], "ragged"),
-        (["mu\n1\n", "tau\n1\n"], "only one has 'mu', 'tau'"),
-        (["t[1]\n1\n", "t[1],t[2]\n1,2\n"], r"shape \(2,\)"),
+        (["mu\n1\n", "tau\n1\n"], "lacks 'mu'"),
+        (["t[1]\n1\n", "t[1],t[2]\n1,2\n"], r"shape \(1, 2\)"),
     ],
 )
 def test_errors_name_the_file_and_cause(save, texts, message):
     paths = [save(text, f"{index}.csv") for index, text in enumerate(texts)]
     with pytest.raises(InputError, match=f"{len(texts) - 1}.csv.*{message}"):
-        read_draws(paths)
+        dict(read_draws(paths))
+
+
+@pytest.mark.parametrize(
+    ("header", "cells"),
+    [
+        ('"r_Subject[308,Intercept]"', "1"),
+        ("r_Subject[308,Intercept],r_Subject[309,Days]", "1,2"),
+        ("sigma.2", "1"),
+        ("mu.2", "1"),
+        ("y[12],y[13]", "1,2"),
+        ("x,x", "1,2"),
+        ("x[1],note,diverging", "<5,,?"),
+    ],
+)
+def test_a_column_nobody_asked_for_does_no_harm(save, header, cells):
+    first = save(f"mu,{header},sigma\n1.5,{cells},3\n2.5,{cells},4\n")
+    draws = read_draws([first, save("mu,sigma\n0,5\n1,6\n", "other.csv")])
+    assert draws["mu"].tolist() == [[1.5, 2.5], [0, 1]]
+    assert draws["sigma"].tolist() == [[3, 4], [5, 6]]
+    assert count_divergences(draws) is None
+
+
+@pytest.mark.parametrize("form", ["csv", "numpy", "parquet", "zarr", "posterior.nc", "chain__"])
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_arviz_exports_keep_their_chains(tmp_path, form):
+    theta, path = np.arange(264.0).reshape(11, 12, 2), tmp_path / "draws"
+    tree = arviz_base.from_dict(
+        {"posterior": {"b": theta}}, dims={"b": ["k"]}, coords={"k": ["z", "a"]}
+    )
+    frame = arviz_base.dataset_to_dataframe(tree["posterior"].to_dataset())
+    if form == "zarr":
+        tree.to_zarr(path)
+    elif form == "posterior.nc":
+        tree["posterior"].to_dataset().to_netcdf(path, engine="h5netcdf")
+    elif form == "csv":
+        frame.to_csv(path)
+    elif form == "numpy":
+        frame.set_axis([f"(np.int64({c}), np.int64({d}))" for c, d in frame.index]).to_csv(path)
+    elif form == "parquet":
+        frame.to_parquet(path)
+    else:
+        frame.assign(chain__=[chain for chain, _ in frame.index]).to_csv(path, index=False)
+    draws = read_draws([str(path)])
+    assert_array_equal(draws["b"], theta)
+    assert_array_equal(draws["b[a]"], theta[..., 1])
+
+
+def test_turing_counts_its_numerical_errors(save):
+    frame = pd.DataFrame({"iteration": [1, 2], "chain": 1, "m": 0.5, "numerical_error": [0.0, 1.0]})
+    assert count_divergences(read_draws([save(frame.to_csv(index=False))])) == 1
+
+
+@pytest.mark.parametrize(
+    ("saved", "rows"), [("# save_warmup=1\n", 5), ("", 5), ("# save_warmup=0\n", 3)]
+)
+def test_rstan_counts_warmup_in_iter(save, saved, rows):
+    head = f"# stan_version_major=2\n# iter=8\n# warmup=3\n{saved}# thin=2\n"
+    text = head + "#\nlp__,mu\n" + "".join(f"-1.5,{left}\n" for left in range(rows, 0, -1))
+    assert read_draws([save(text)])["mu"].tolist() == [[3, 2, 1]]
+
+
+def test_a_folder_that_is_no_store(tmp_path):
+    with pytest.raises(InputError, match="nor a zarr store"):
+        read_draws([str(tmp_path)])
 
 
 def test_the_same_file_twice(save, tmp_path):
@@ -113,8 +184,9 @@ def test_netcdf(tmp_path):
         sample_stats={"diverging": (("chain", "draw"), np.eye(2, 3, dtype=bool))},
     )
     draws = read_draws([path])
-    assert (list(draws.variables), draws.divergences) == (["theta"], 2)
-    assert_array_equal(draws.variables["theta"], theta)
+    assert count_divergences(draws) == 2
+    assert_array_equal(draws["theta[c]"], theta[..., 2])
+    assert_array_equal(draws["theta"], theta)
     Path(path).write_bytes(Path(path).read_bytes()[:2000])
     with pytest.raises(InputError, match=r"fit\.nc: is truncated"):
         read_draws([path])
@@ -123,7 +195,7 @@ def test_netcdf(tmp_path):
 @pytest.mark.parametrize(
     ("group", "dims", "message"),
     [
-        ("prior", ("chain", "draw"), "no posterior group.*'prior'"),
+        ("prior", ("chain", "draw"), "no posterior group"),
         ("posterior", ("sample", "k"), "dimensions chain and draw"),
         ("posterior", ("chain", "draw"), "chain 1 ends before the others"),
     ],

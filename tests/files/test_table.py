@@ -1,16 +1,23 @@
 import datetime
+import gzip
 import io
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import openpyxl
+import pandas as pd
 import pytest
 
-from conjucheck.files import source, workbook
-from conjucheck.files.table import read_columns
+from conjucheck.files import source, table, workbook
 from conjucheck.files.text import printable
 from conjugate.errors import InputError
+
+
+def read_columns(path, numeric, labels=(), **options):
+    file = source.Source(path, **options)
+    return SimpleNamespace(**vars(table.read_columns(file, numeric, labels)), notes=file.notes)
 
 
 @pytest.mark.parametrize(
@@ -64,6 +71,8 @@ def test_an_accent_far_down_the_file(save):
         ("wing\n1,64\n1,7\n", [1.64, 1.7]),
         ("wing length\n1,64\n1,7\n", [1.64, 1.7]),
         ("wing length\n1.64\n1.7\n", [1.64, 1.7]),
+        ("Wings, 1981\n\ny\n1,64\n1,7\n", [1.64, 1.7]),
+        ("name,y\nSmith; J,1\nLee; K,2\nWu; A,4\n", [1, 2, 4]),
         ("Length, mm\n1.64\n1.7\n", [1.64, 1.7]),
         ("Midges\n\nwing\n1.64\n1.7\n", [1.64, 1.7]),
         ("Midges\ng,wing\nA,1.64\nB,1.7\n", [1.64, 1.7]),
@@ -130,20 +139,27 @@ def test_other_text_is_an_error_with_its_line(save, cell):
         ("y,y\n1,2\n", "y", "columns 1 and 2"),
         ("A,1\nB,2\n", None, "name or its first value"),
         ("about 1.5\n6\n7\n", None, "line 1: 'about 1.5'"),
-        ("g,y\nA,1\nB,5\nMean,3\nMax,5\n", "y", "line 4: 'Mean' .* more rows follow"),
+        ("g,y\nA,1\nB,5\nMean,3\nMax,5\n", "y", "line 4: .* more rows follow.*--skip 4-5"),
         ("<5\n6\n7\n", None, "line 1: '<5'"),
         ("g,y\nA,<5\nB,6\n", None, "line 2: '<5'"),
-        ("y\n12 kg\n13 kg\n", None, "line 2: '12 kg'"),
+        ("y\n12 kg\n13 kg\n", None, "'12' could be.*--sep"),
         ("x,y\n1,2\n\n3\n4,5\n", "y", "line 4: '3' has 1 cell"),
         ("g,y\nA,2\nB,3,5\nC,5\n", "y", "line 3: .* has 3 cell"),
         ("x,y\n1,2,5\n2,3,5\n", "y", "line 2: .* has 3 cell"),
         ('y,g\n1,A\n2,"B\n3,C\n', "y", "line 3: a quote is never closed"),
         ("g;y\nA;1.234\nB;2.345\n", "y", "--decimal"),
-        ("g,y\nA,1\nB,2\nTotal,9\n", "y", "line 4: 'Total' looks like a summary"),
-        ("1.5\n2.25\n3\n6.75\n", None, "line 4: the last row equals the sum"),
-        ("y\n12\n31\n20\n63\n", "y", "line 5: the last row equals the sum"),
+        ("g,y\nA,1\nB,2\nTotal,9\n", "y", "line 4: .* does not equal one"),
+        ("id,y\n1,1\n2,2\n3,4\n4,6\n,13\n", "y", "line 6: has no label.*--skip 6-6"),
+        ("g,y\nA,1\nA,2\nB,4\nB,6\n,3.25\n", "y", "line 6: has no label"),
+        ("y\nyes\nno\nmaybe\nno\n", "y", "line 4: 'maybe'"),
+        ("sex\nF\nM\nF\n", "sex", "not a finite number"),
+        ("A,yes\nB,no\nC,no\n", None, "name or its first value"),
+        ("Y\nN\nN\n", None, "name or its first value"),
+        ("1,5\n2,5\n", None, "one number or two columns.*--decimal.*--sep"),
+        (gzip.compress(b"y\n1\n2\n", mtime=0)[:-9], "y", "damaged gzip"),
+        (b"PAR1\x15 cut off", "y", "damaged Parquet"),
         ("g,y\n" + "A,1\n" * 50 + "A,\x1b[2J\n", "y", r"'\\x1b\[2J'"),
-        (bytes(range(256)) * 4, "y", "not a text file"),
+        (bytes(range(256)) * 4, "y", "is not text.*--encoding"),
         (b"PK\x03\x04 cut off", "y", "cannot be opened as a workbook"),
     ],
 )
@@ -156,11 +172,9 @@ def test_errors_name_the_file_and_cause(save, text, column, message):
     "text",
     [
         "g,y\nA,1\nA,2\nB,4\nB,6\nSumme,13\n",
-        "g,y\nA,1\nA,2\nB,4\nB,6\n\nMean,3.3\nSD,2.2\n",
+        "g,y\nA,1\nA,2\nB,4\nB,6\n\nSum,13\nMean,3.3\n",
         "g,y\nA,1\nA,2\nA total,3\nB,4\nB,6\nB total,10\nGrand Total,13\n",
         "g,y\nTotal,13\nA,1\nA,2\nB,4\nB,6\n",
-        "id,y\n1,1\n2,2\n3,4\n4,6\n,13\n",
-        "g,y\nA,1\nA,2\nB,4\nB,6\n,3.25\n",
     ],
 )
 def test_summary_rows_are_left_out_with_a_note(save, text):
@@ -173,16 +187,100 @@ def test_summary_rows_are_left_out_with_a_note(save, text):
     ("text", "count", "notes"),
     [
         ("1\n2\n3\n", 3, 0),
-        ("0\n1\n0\n0\n1\n", 5, 0),
-        ("0\n0\n0\n0\n", 4, 0),
+        ("1\n0\n0\n0\n1\n", 5, 0),
+        ("0\n1\n1\n", 3, 1),
+        ("10\n12\n9\n31\n", 4, 0),
+        ("state,y\nOH,12\nPA,7\nNY,9\nSD,9\n", 4, 0),
+        ("leukaemia,y\nAML,12\nCML,7\nALL,19\n", 3, 0),
         ("2.5\n2.5\n2.5\n2.5\n", 4, 0),
-        ("1\n0\n1\n2\n", 4, 1),
+        ("1\n0\n1\n2\n", 4, 0),
         ("knee,y\ntotal,5\npartial,7\ntotal,4\n", 3, 1),
     ],
 )
 def test_ordinary_data_are_not_taken_for_totals(save, text, count, notes):
     columns = read_columns(save(text), [None])
     assert (len(columns.rows), len(columns.notes)) == (count, notes)
+
+
+@pytest.mark.parametrize("name", [None, 2019])
+@pytest.mark.parametrize("values", [[80.2, 80.1, 0, 86.3], [12, 7, 9]])
+def test_a_number_as_header_is_never_taken_for_data_in_silence(save, name, values):
+    series = pd.Series(values, name=name)
+    path = save(series.to_csv(index=False))
+    with pytest.raises(InputError, match=r"line 1: .* header.*--skip 1; if it is data, --skip 0"):
+        read_columns(path, [None])
+    assert read_columns(path, [None], skip=(range(1, 2),)).numbers[0].tolist() == values
+    assert read_columns(path, [None], skip=(range(1, 1),)).numbers[0].tolist()[1:] == values
+    assert read_columns(path, [str(name or 0)]).numbers[0].tolist() == values
+
+
+def test_a_pandas_series_with_its_index(save):
+    path = save(pd.Series([80.2, 80.1]).to_csv())
+    assert read_columns(path, [None]).numbers[0].tolist() == [80.2, 80.1]
+
+
+@pytest.mark.parametrize("column", ["y", None])
+@pytest.mark.parametrize(
+    "body",
+    [
+        "y\n1.5\n2\n4\n",
+        "g,y\nNew York,1.5\nEl Paso,2\nSan Jose,4\n",
+        "g;y\nA;1,5\nB;2\nC;4\n",
+        "g y\nA 1.5\nB 2\nC 4\n",
+    ],
+)
+def test_a_long_preamble(save, body, column):
+    settings = "".join(f"Instrument setting {letter}: on\n" for letter in "abcdefghijklmnopqrst")
+    columns = read_columns(save(settings + body), [column])
+    assert (columns.numbers[0].tolist(), columns.rows.tolist()) == ([1.5, 2, 4], [22, 23, 24])
+
+
+@pytest.mark.parametrize("words", ["yes no", "T F", "Yes NO", "Y N"])
+@pytest.mark.parametrize(
+    ("text", "column"),
+    [("cured\n{0}\n{1}\n\nNA\n{1}\n", None), ("No,y\n1,{0}\n2,{1}\n3,{1}\n", "y")],
+)
+def test_yes_and_no(save, words, text, column):
+    path = save(text.format(*words.split()))
+    assert read_columns(path, [column]).numbers[0].tolist() == [1, 0, 0]
+
+
+@pytest.mark.parametrize("text", ["yes\nno\n\nno\n", "T\nF\nF\n", "sex,y\nF,1\nF,0\nF,0\n"])
+def test_words_are_told_from_a_header_and_from_labels(save, text):
+    assert read_columns(save(text), [None]).numbers[0].tolist() == [1, 0, 0]
+
+
+def test_a_second_header_row_says_how_to_skip_it(save):
+    rows = [["id", "Q1"], ["Who?", "How many,\nin all?"], ["a", 3], ["b", 5]]
+    text = pd.DataFrame(rows).to_csv(header=False, index=False)
+    for path, last in ((save(text), 3), (save(xlsx(A=rows), "b.xlsx"), 2)):
+        with pytest.raises(InputError, match=f"second header row.* --skip 2-{last};"):
+            read_columns(path, ["Q1"])
+        assert read_columns(path, ["Q1"], skip=(range(2, last + 1),)).numbers[0].tolist() == [3, 5]
+
+
+def test_the_user_can_name_separator_and_encoding(save):
+    path = save("πόλη:ύψος\nΑθήνα:1,5\nΠάτρα:2\n", encoding="cp1253")
+    with pytest.raises(InputError, match="--sep, --encoding or --skip"):
+        read_columns(path, ["ύψος"])
+    columns = read_columns(path, ["ύψος"], ["πόλη"], sep=":", encoding="cp1253")
+    assert (columns.numbers[0].tolist(), columns.labels[0][0]) == ([1.5, 2], "Αθήνα")
+
+
+def test_gzip_and_parquet(save):
+    frame = pd.DataFrame(
+        {"g": pd.Categorical(list("abc")), "y": [1.234, None, 0.1 + 0.2], "z": [[1], [], [2]]},
+        index=[7, 3, 5],
+    )
+    for content in (gzip.compress(frame[["g", "y"]].to_csv().encode()), frame.to_parquet()):
+        columns = read_columns(save(content), [None], ["g"])
+        assert columns.numbers[0].tolist() == [1.234, 0.1 + 0.2]
+        assert (columns.labels[0].tolist(), columns.skipped) == (["a", "c"], 1)
+
+
+def test_a_stored_number_is_not_read_as_text(save):
+    path = save(xlsx(A=[["y"], [1.234], ["2,5"], [1e-300]]), "data.xlsx")
+    assert read_columns(path, ["y"]).numbers[0].tolist() == [1.234, 2.5, 1e-300]
 
 
 def pipe(monkeypatch, data):
@@ -234,7 +332,8 @@ def test_size_limits(save, monkeypatch):
     monkeypatch.setattr(source, "MAX_BYTES", len(book))
     monkeypatch.setattr(workbook, "MAX_UNPACKED_BYTES", len(book))
     pipe(monkeypatch, b"1\n" * len(book))
-    for path in (save("1\n" * len(book)), "-", save(book, "data.xlsx")):
+    bomb = save(gzip.compress(b"1\n" * len(book)), "data.gz")
+    for path in (save("1\n" * len(book)), "-", save(book, "data.xlsx"), bomb):
         with pytest.raises(InputError, match="more than the limit"):
             read_columns(path, [None])
 
@@ -245,8 +344,8 @@ def test_reading_does_not_import_pandas(save):
         save(xlsx(A=[["g", "y"], [1, 2]]), "b"),
     ]
     script = (
-        "import sys; from conjucheck.files.table import read_columns;"
-        "[read_columns(path, ['y'], ['g']) for path in sys.argv[1:]];"
+        "import sys; from conjucheck.files.table import Source, read_columns;"
+        "[read_columns(Source(path), ['y'], ['g']) for path in sys.argv[1:]];"
         "print('pandas' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", script, *paths]).strip() == b"False"

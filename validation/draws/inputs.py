@@ -8,11 +8,13 @@ import numpy as np
 from conjugate import Family, InputError
 from conjugate.arrays import Array
 from conjugate.parameters import Parameter
+from validation.draws.sampler_records import refuse_weights
 from validation.variables import Translation, Variables
 
 
 def read(draws: Any, posterior: Family, variables: Variables | None) -> dict[str, Array]:
     """From a DataTree, its posterior group, or a mapping of arrays."""
+    refuse_weights(draws)
     if "posterior" in getattr(draws, "children", ()):
         draws = draws["posterior"]
     draws = getattr(draws, "data_vars", draws)
@@ -27,12 +29,6 @@ def read(draws: Any, posterior: Family, variables: Variables | None) -> dict[str
         sizes = ", ".join(f"{name} has {v.shape[0]} × {v.shape[1]}" for name, v in chains.items())
         raise InputError(f"the variables differ in chains × draws: {sizes}")
     return chains
-
-
-def divergences(draws: Any) -> int | None:
-    if "sample_stats" in getattr(draws, "children", ()) and "diverging" in draws["sample_stats"]:
-        return int(draws["sample_stats"]["diverging"].sum())
-    return None
 
 
 def _array(name: str, value: Any) -> Array:
