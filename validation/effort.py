@@ -5,7 +5,7 @@ from importlib.util import find_spec
 
 from conjugate import InputError
 from validation.draws.decision import Standard
-from validation.replicates.settings import count, fraction
+from validation.replicates.settings import MOST_STEPS, count, fraction
 from validation.seeds import resolve_seed
 
 SAMPLERS = ("nutpie", "pymc", "metropolis", "slice", "numpyro")
@@ -51,7 +51,7 @@ class Effort:
     ) -> "Effort":
         if tolerance is None:
             tolerance = OWN_TOLERANCE if draws is None else FIXED_TOLERANCE
-        return cls(
+        effort = cls(
             standard(tolerance, false_alarm),
             resolve_seed(seed),
             require_sampler(sampler),
@@ -59,3 +59,9 @@ class Effort:
             None if draws is None else count("draws", draws),
             count("tune", tune),
         )
+        count(
+            "chains × (tune + draws)",
+            effort.chains * (effort.tune + (effort.draws or 0)),
+            most=MOST_STEPS,
+        )
+        return effort

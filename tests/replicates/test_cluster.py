@@ -1,11 +1,13 @@
 import os
 import signal
+import subprocess
+import sys
 
 import pytest
 from distributed import Client, LocalCluster
 
 from benchmarks.sbc_models import as_data, normal, simulate_normal
-from conjugate import BetaBinomial
+from conjugate import BetaBinomial, InputError
 from validation import sbc, study
 from validation.replicates.runner import Runner
 
@@ -49,3 +51,33 @@ def test_a_lost_worker_costs_only_a_retry(client, tmp_path):
     squares, processes = zip(*Runner(cluster=client).records(task, 40, {}), strict=True)
     assert squares == tuple(index**2 for index in range(40))
     assert processes[11] not in (parent, int(victim.read_text()))
+
+
+@pytest.fixture
+def scheduler():
+    """One that lacks conjucheck, and its address."""
+    code = """if True:
+        import asyncio, sys, distributed
+        sys.modules["validation"] = None
+        async def serve():
+            options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+            async with distributed.Scheduler(**options) as s:
+                print(s.address, flush=True)
+                await s.finished()
+        asyncio.run(serve())
+    """
+    with subprocess.Popen(
+        [sys.executable, "-c", code], stdout=subprocess.PIPE, text=True
+    ) as process:
+        yield process, process.stdout.readline().strip()
+        process.kill()
+
+
+def test_a_scheduler_that_lacks_conjucheck_or_dies_gives_a_message(scheduler):
+    process, address = scheduler
+    with Client(address, set_as_default=False, timeout=10) as client:
+        with pytest.raises(InputError, match=r"lacks the module 'validation.*on the scheduler"):
+            list(Runner(cluster=client).records(abs, 5, {}))
+        process.kill()
+        with pytest.raises(InputError, match="cluster stopped before the run was done"):
+            list(Runner(cluster=client).records(abs, 5, {}))

@@ -1,7 +1,10 @@
 """Run tasks on a Dask cluster, whose scheduler repeats those of a worker that is lost."""
 
+import logging
+import re
 import threading
-from collections.abc import Callable, Generator, Iterable
+import traceback
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import ExitStack
 from functools import lru_cache
 from itertools import islice
@@ -30,25 +33,62 @@ def completed(
         client = cluster
         if not isinstance(cluster, distributed.Client):
             try:
-                client = stack.enter_context(distributed.Client(cluster, set_as_default=False))
+                client = distributed.Client(cluster, set_as_default=False)
             except (OSError, TypeError, ValueError) as error:
                 raise InputError(f"cluster {cluster!r:.80} cannot be reached: {error}") from None
-        # Scattered data would die with its worker; the result of a task can be made again.
-        packed = client.submit(bytes, cloudpickle.dumps(task), pure=False)
-        waiting, running = iter(indices), distributed.as_completed(loop=client.loop)
-        unfinished = set[Any]()
-        stack.callback(lambda: client.cancel(list(unfinished)))
+            stack.callback(_close, client)
+        try:
+            yield from _submitted(distributed, client, cloudpickle.dumps(task), iter(indices))
+        except Exception as error:
+            raise InputError(_explained(error)) from error
 
-        def submit(count: int) -> None:
-            futures = client.map(_run, list(islice(waiting, count)), packed=packed, pure=False)
-            unfinished.update(futures)
-            running.update(futures)
 
+def _close(client: Any) -> None:
+    """A client that has lost its scheduler would log a traceback."""
+    logger = logging.getLogger("distributed.client")
+    level = logger.level
+    logger.setLevel(logging.CRITICAL)
+    try:
+        client.close()
+    finally:
+        logger.setLevel(level)
+
+
+def _submitted(
+    distributed: Any, client: Any, task: bytes, waiting: Iterator[int]
+) -> Generator[tuple[int, Any]]:
+    # Scattered data would die with its worker; the result of a task can be made again.
+    packed = client.submit(bytes, task, pure=False)
+    running, unfinished = distributed.as_completed(loop=client.loop), set[Any]()
+
+    def submit(count: int) -> None:
+        futures = client.map(_run, list(islice(waiting, count)), packed=packed, pure=False)
+        unfinished.update(futures)
+        running.update(futures)
+
+    try:
         submit(_IN_FLIGHT)
         for batch in running.batches():
             yield from client.gather(batch)
             unfinished.difference_update(batch)
             submit(len(batch))
+    finally:
+        if client.status == "running":
+            client.cancel(list(unfinished))
+
+
+def _explained(error: Exception) -> str:
+    cause = f"{type(error).__name__}: {str(error).strip().partition('\n')[0]:.200}"
+    # The scheduler sends its own traceback as text.
+    if missing := re.search(r"No module named (\S+)", "".join(traceback.format_exception(error))):
+        return (
+            f"the cluster lacks the module {missing[1]}. Install this version of conjucheck, and "
+            "all that your model imports, on the scheduler and on every worker"
+        )
+    return (
+        f"the cluster stopped before the run was done ({cause}). Start it again; "
+        "a checkpoint keeps the finished work"
+    )
 
 
 @lru_cache(maxsize=2)

@@ -65,8 +65,6 @@ def points(priors: Mapping[str, Family], truth: object, n: Any) -> list[Point]:
     sizes = dict.fromkeys(count("n", size) for size in np.ravel(np.array(n, object)))
     if not sizes:
         raise InputError("n is empty; give at least one sample size")
-    if max(sizes) > 1e15:
-        raise InputError(f"n must be at most 1e15, not {max(sizes)}")
     return [
         Point(name, prior, dict(zip(names, values, strict=True)), size, (index, size))
         for name, prior in priors.items()
