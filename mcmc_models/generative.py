@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 import pytensor.tensor as pt
 from pymc.distributions.continuous import FlatRV, HalfFlatRV
+from pymc.distributions.transforms import _default_transform
 from pymc.logprob.basic import conditional_logp
 from pytensor.graph.replace import graph_replace
-from pytensor.graph.traversal import ancestors, graph_inputs
-from pytensor.tensor.random.type import RandomType
 
-from mcmc_models.graphs import Array, NumpyFunction, Tensor, over_rows
+from mcmc_models.graphs import Array, NumpyFunction, Tensor, generators, over_rows
+from mcmc_models.observations import Observations
 from mcmc_models.program import Program
 
 
@@ -33,54 +33,88 @@ class Generative:
         self.free = [rv.name for rv in self.model.free_RVs]
         self.observed = [rv.name for rv in self.model.observed_RVs]
         self.defaults = self.program.bind().data
+        self.observations = Observations(self.program)
         self._deterministics = list(deterministics)
-        self._drawers: dict[tuple[str, ...], tuple[NumpyFunction, list[str]]] = {}
+        self._drawers: dict[object, tuple[NumpyFunction, list[str]]] = {}
 
-    def draw(self, names: Sequence[str], rng: np.random.Generator) -> dict[str, Array]:
-        """One joint draw of these variables from the prior."""
-        key = tuple(names)
+    def draw(
+        self,
+        names: Sequence[str],
+        rng: np.random.Generator,
+        given: Mapping[str, Array] | None = None,
+        data: Mapping[str, Array] | None = None,
+    ) -> dict[str, Array]:
+        """One joint draw of these variables, at ``given`` values of others."""
+        given = given or {}
+        key = (tuple(names), tuple(given))
         if key not in self._drawers:
+            inputs = {self.model[name]: self.model[name].type() for name in given}
             outputs = [self.model[name] for name in names]
-            sources = [v for v in graph_inputs(outputs) if isinstance(v.type, RandomType)]
-            slots = {f"generator {index}": source for index, source in enumerate(sources)}
-            self._drawers[key] = NumpyFunction([], self.program.data | slots, outputs), list(slots)
+            outputs = graph_replace(outputs, inputs, strict=False) if given else outputs
+            slots = generators(outputs)
+            function = NumpyFunction(list(inputs.values()), self.program.data | slots, outputs)
+            self._drawers[key] = function, list(slots)
         function, slot_names = self._drawers[key]
-        generators = dict(zip(slot_names, rng.spawn(len(slot_names)), strict=True))
-        return dict(zip(names, function(self.defaults | generators), strict=True))
+        streams = dict(zip(slot_names, rng.spawn(len(slot_names)), strict=True))
+        values = function({**self.defaults, **(data or {}), **streams}, *given.values())
+        return dict(zip(names, values, strict=True))
+
+    def draw_in_turn(
+        self, rng: np.random.Generator, given: Mapping[str, Array]
+    ) -> dict[str, Array] | None:
+        """A draw of all else, where observations depend on earlier ones as in an autoregression.
+
+        With the noise held fixed, each pass settles those whose forerunners are settled. The
+        result is None if there is no such order, as when each depends on the mean of all.
+        """
+        names = [name for name in self.free + self.observed if name not in given]
+        seed = rng.integers(2**63)
+        before = self.draw(names, np.random.default_rng(seed), given)
+        moved = np.zeros(sum(before[name].size for name in self.observed), bool)
+        for _ in range(len(moved) + 1):
+            data = self.observations.completed({name: before[name] for name in self.observed})
+            after = self.draw(names, np.random.default_rng(seed), given, data)
+            changes = np.concatenate([np.ravel(after[k] != before[k]) for k in self.observed])
+            if not changes.any():
+                return after
+            moved |= changes
+            if moved.all():
+                break
+            before = after
+        return None
 
     @cached_property
-    def feeds(self) -> dict[str, set[str]]:
-        """For each observed variable, the ``pm.Data`` that its observations are made from."""
-        return {
-            rv.name: {v.name for v in ancestors([self.model.rvs_to_values[rv]])} & {*self.defaults}
-            for rv in self.model.observed_RVs
-        }
+    def _transformer(self) -> NumpyFunction:
+        free = self.model.free_RVs
+        inputs = [rv.type() for rv in free]
+        there: list[Tensor] = []
+        for rv, value in zip(free, inputs, strict=True):
+            transform = self.model.rvs_to_transforms.get(rv)
+            there.append(transform.forward(value, *rv.owner.inputs) if transform else value)
+        there = graph_replace(there, dict(zip(free, inputs, strict=True)), strict=False)
+        return NumpyFunction(inputs, self.program.data, there)
 
-    @cached_property
-    def _observations(self) -> NumpyFunction:
-        values = [self.model.rvs_to_values[rv] for rv in self.model.observed_RVs]
-        return NumpyFunction([], self.program.data, values)
-
-    def completed(self, data: Mapping[str, Array]) -> dict[str, Array]:
-        """The data, with the observations that follow from the ``pm.Data`` among them."""
-        if data.keys() >= set(self.observed):
-            return dict(data)
-        values = self._observations(self.program.bind(data).data)
-        return dict(zip(self.observed, values, strict=True)) | dict(data)
+    def unconstrain(self, values: Mapping[str, Array], data: Mapping[str, Array]) -> Array:
+        """The point at which the sampler would have these values of the free variables."""
+        pieces = self._transformer(data, *(values[name] for name in self.free))
+        return np.concatenate([np.ravel(piece) for piece in pieces]).astype(float)
 
     def broken_constraints(self, draws: Sequence[Mapping[str, Array]]) -> list[str]:
         """The free variables whose transform misses one of these draws, as an ordering does."""
-        free = self.model.free_RVs
-        inputs = [rv.type() for rv in free]
-        outputs: list[Tensor] = []
-        for rv, value in zip(free, inputs, strict=True):
-            transform = self.model.rvs_to_transforms.get(rv)
-            moved = transform.forward(value, *rv.owner.inputs) if transform else value
-            outputs.append(pt.isnan(moved).any())
-        outputs = graph_replace(outputs, dict(zip(free, inputs, strict=True)), strict=False)
-        missed = NumpyFunction(inputs, self.program.data, outputs)
-        flags = np.any([missed(self.defaults, *map(draw.get, self.free)) for draw in draws], axis=0)
-        return [name for name, flag in zip(self.free, flags, strict=True) if flag]
+        points = np.array([self.unconstrain(draw, self.defaults) for draw in draws])
+        returned = self.program.bind().constrain(points)
+        return [
+            rv.name
+            for rv in self.model.free_RVs
+            if self._has_own_transform(rv)
+            and not np.allclose(returned[rv.name], [draw[rv.name] for draw in draws])
+        ]
+
+    def _has_own_transform(self, rv: Tensor) -> bool:
+        """A distribution's usual transform covers its support, and misses only by rounding."""
+        transform = self.model.rvs_to_transforms.get(rv)
+        usual = _default_transform(rv.owner.op, rv)
+        return transform is not None and type(transform) is not type(usual)
 
     @cached_property
     def _scorer(self) -> NumpyFunction:

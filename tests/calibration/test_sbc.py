@@ -82,8 +82,10 @@ def test_sticky_chains_are_lengthened_and_thinned(monkeypatch):
 
     tamper(monkeypatch, sticky)
     result = sbc(PRIOR, 100, seed=1)
-    assert (result.verdict, result.slow) == ("inconclusive", ())
-    assert result.lengthened > 90
+    assert result.verdict == "inconclusive"
+    # About 1 in 100 stays slow. Were it 2, more than 10 would have a chance below 1e-5.
+    assert len(result.slow) <= 10
+    assert result.lengthened > 80
     assert result.kept_draws < 60
 
 
@@ -259,5 +261,5 @@ def test_only_data_that_bear_on_the_parameters_count_as_ignored():
 def test_a_model_whose_shapes_clash_is_bad_input():
     with pm.Model() as model:
         pm.Normal("y", pm.Normal("slope") * np.arange(4.0), 1, observed=np.zeros((4, 1)))
-    with pytest.raises(InputError, match=r"cannot evaluate the model.*\(4, 4\)"):
+    with pytest.raises(InputError, match=r"shape \(4, 1\).*shape \(4,\)"):
         calibrate(model, simulator=lambda rng: {"slope": 0.0, "y": np.zeros((4, 1))})

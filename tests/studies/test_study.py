@@ -243,7 +243,7 @@ def test_huge_counts_have_a_poissons_variance(theta):
 
 @pytest.mark.parametrize(("n", "trials"), [(10**20, 1), (10**12, 10**9)])
 def test_too_many_trials_to_simulate_are_refused(n, trials):
-    with pytest.raises(InputError, match="at most|1e1"):
+    with pytest.raises(InputError, match=r"at most|1e1"):
         study(BetaBinomial(2, 7), {"theta": 0.1}, n, design={"trials": trials})
 
 

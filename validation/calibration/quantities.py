@@ -1,6 +1,6 @@
 """What is ranked: the parameters, the joint log likelihood and the user's own quantities."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -11,28 +11,24 @@ from conjugate import InputError
 from conjugate.arrays import Array, Values
 from conjugate.parameters import label
 from mcmc_models.program import Target
+from validation.calibration.signatures import argument_names
 from validation.calibration.subject import Subject
-from validation.calibration.user_model import argument_names
 
 LOG_LIKELIHOOD = "log likelihood"
 
 type Functions = Mapping[str, Callable[..., Any]]
 
 
-def arguments(functions: Functions) -> dict[str, list[str]]:
+def arguments(functions: Functions, offered: Sequence[str] = ()) -> dict[str, list[str]]:
     if not isinstance(functions, Mapping):
         raise InputError(f"quantities must map names to functions, not {functions!r:.60}")
-    return {name: argument_names(each, f"quantity {name}") for name, each in functions.items()}
+    return {k: argument_names(each, f"quantity {k}", offered) for k, each in functions.items()}
 
 
 @dataclass(frozen=True, eq=False)
 class Quantities:
     subject: Subject
     functions: Functions
-
-    @cached_property
-    def _arguments(self) -> dict[str, list[str]]:
-        return arguments(self.functions)
 
     @cached_property
     def _entries(self) -> dict[str, tuple[list[str], Array]]:
@@ -59,7 +55,8 @@ class Quantities:
 
     def _apply(self, name: str, rows: Values, data: Values, size: int) -> Array:
         """One draw at a time, so that a function cannot reduce over the draws by mistake."""
-        wanted = self._arguments[name]
+        offered = [key for key in {**rows, **data} if not key.startswith("#")]
+        wanted = argument_names(self.functions[name], f"quantity {name}", offered)
         if not rows.keys() & wanted or {*wanted} - {*rows, *data}:
             raise InputError(
                 f"quantity {name} must take at least one of {', '.join(rows)}, and may take the "

@@ -2,16 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from conjugate import InputError
-from conjugate.arrays import Values
+from conjugate.arrays import Array, Values
+from validation.calibration.fingerprint import Fingerprint
 from validation.calibration.quantities import Quantities
 from validation.calibration.subject import Subject
 from validation.calibration.unused_data import unused_data
-from validation.replicates.checkpoint import digest
+from validation.calibration.user_model import ModelSubject
 from validation.replicates.fitting import error_text
 
 _SIMULATIONS = 40
@@ -21,17 +21,20 @@ _SIMULATIONS = 40
 class Rehearsal:
     labels: list[str]
     #: Changes with what the model, simulator and quantities compute, not with how they are written.
-    fingerprint: str
+    fingerprint: Fingerprint
     #: For each simulated array, the entries with no effect on the posterior, and those tried.
     unused: dict[str, tuple[int, int]]
 
 
 @np.errstate(all="ignore")
-def rehearse(quantities: Quantities, *, trace_data: bool) -> Rehearsal:
+def rehearse(quantities: Quantities) -> Rehearsal:
     subject = quantities.subject
     simulations = _those_that_work("simulating", lambda seed: _simulate_twice(subject, seed))
+    if isinstance(subject, ModelSubject):
+        subject.require_prior_honoured(simulations[0][1])
 
-    def evaluate(index: int) -> tuple[list[str], Any]:
+    def evaluate(index: int) -> tuple[list[str], Array]:
+        """Stored checkpoints rest on these very numbers."""
         truth, data = simulations[index % len(simulations)]
         target = subject.target(data)
         points = np.random.default_rng(index).normal(target.start, 1, (2, len(target.start)))
@@ -41,15 +44,14 @@ def rehearse(quantities: Quantities, *, trace_data: bool) -> Rehearsal:
         numbers = np.concatenate(
             [*map(np.ravel, data.values()), *values, target.log_density(points)]
         )
-        # Dropping the last bits leaves twelve digits, in which machines agree.
-        return labels, digest((numbers.astype(float).view(np.uint64) >> 12).tobytes().hex())
+        return labels, numbers.astype(float)
 
     evaluated = _those_that_work("evaluating the model and quantities", evaluate)
     labels = evaluated[0][0]
     if twice := {label for label in quantities.functions if labels.count(label) > 1}:
         raise InputError(f"the name {twice.pop()} is already ranked; rename that quantity")
-    unused = unused_data(subject, [data for _, data in simulations]) if trace_data else {}
-    return Rehearsal(labels, digest([labels, [mark for _, mark in evaluated]]), unused)
+    unused = unused_data(subject, simulations) if isinstance(subject, ModelSubject) else {}
+    return Rehearsal(labels, Fingerprint(labels, [numbers for _, numbers in evaluated]), unused)
 
 
 def _simulate_twice(subject: Subject, seed: int) -> tuple[Values, Values]:

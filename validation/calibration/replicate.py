@@ -38,6 +38,12 @@ class Replicate:
         subject = self.quantities.subject
         truth, data = subject.simulate(rng)
         target, diverged = subject.target(data), False
+        if names := subject.on_edge(truth, target):
+            # No sampler could reach such a truth, so its rank would accuse the innocent.
+            raise FloatingPointError(
+                f"the prior of {', '.join(names)} is so wide that its draw was rounded to the "
+                "edge of its support"
+            )
         for multiple in LENGTHS:
             run = sample(
                 target,

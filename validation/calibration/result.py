@@ -58,6 +58,8 @@ class Calibration(Result):
     tolerance: float
     false_alarm_rate: float
     seed: int
+    #: What to know about a resumed run, such as that versions changed.
+    notes: tuple[str, ...]
     #: Where the ECDF was tested, and the limits of its difference there.
     grid: Array = field(metadata=FIGURE)
     band: tuple[Array, Array] = field(metadata=FIGURE)
@@ -71,7 +73,7 @@ class Calibration(Result):
 
     def sentences(self) -> list[str]:
         first, *others = self.reasons
-        return [f"{self.verdict.capitalize()}: {first[0].lower()}{first[1:]}", *others]
+        return [f"{self.verdict.capitalize()}: {first[0].lower()}{first[1:]}", *others, *self.notes]
 
     def counts(self) -> list[str]:
         raised = sum(each.count for each in self.raised)

@@ -8,19 +8,35 @@ import pymc as pm
 
 from conjugate import Family, InputError
 from validation.calibration import uniformity, verdict
+from validation.calibration.fingerprint import Fingerprint
 from validation.calibration.quantities import Functions, Quantities, arguments
 from validation.calibration.rehearsal import rehearse
 from validation.calibration.replicate import FEWEST_KEPT, Replicate
-from validation.calibration.result import WORST_FIRST, Calibration
+from validation.calibration.result import Calibration
 from validation.calibration.subject import PriorSubject, Subject
 from validation.calibration.user_model import ModelSubject, Simulator
 from validation.marginals import require_single
-from validation.replicates.checkpoint import Location, seed_for
+from validation.replicates.checkpoint import (
+    VERSIONS,
+    Location,
+    seed_for,
+    stored_records,
+    stored_settings,
+    version_notes,
+)
 from validation.replicates.design import checked_design
 from validation.replicates.runner import Progress, Runner
-from validation.replicates.settings import count, fraction
+from validation.replicates.settings import (
+    MOST_DRAWS_IN_A_REPLICATE,
+    MOST_FITS,
+    MOST_OBSERVATIONS,
+    count,
+    fraction,
+)
 from validation.results import Verdict
 from validation.versions import versions
+
+_MODEL = "model, simulator or quantities"
 
 
 def sbc(
@@ -53,9 +69,9 @@ def sbc(
     fails with a chance of at most ``false_alarm_rate``.
     """
     runner = Runner(workers, cluster, checkpoint, progress)
-    replicates, seed = count("replicates", replicates), seed_for(seed, checkpoint)
+    replicates, seed = count("replicates", replicates, most=MOST_FITS), seed_for(seed, checkpoint)
     chain: dict[str, Any] = {
-        "draws": count("draws", draws, 2 * FEWEST_KEPT),
+        "draws": count("draws", draws, 2 * FEWEST_KEPT, MOST_DRAWS_IN_A_REPLICATE),
         "tune": count("tune", tune),
         "target_accept": fraction("target_accept", target_accept, 0.9999),
         "seed": seed,
@@ -65,13 +81,13 @@ def sbc(
     functions = {} if quantities is None else quantities
     subject = _subject(model, simulator, functions, n, design)
     ranked = Quantities(subject, functions)
-    rehearsal = rehearse(ranked, trace_data=isinstance(subject, ModelSubject))
+    rehearsal = rehearse(ranked)
 
-    identity = chain | {
-        "replicates": replicates,
-        "model, simulator or quantities": rehearsal.fingerprint,
-        "versions": versions(sampled=True),
-    }
+    identity: dict[str, Any] = chain | {"replicates": replicates, VERSIONS: versions(sampled=True)}
+    notes = version_notes(checkpoint, identity[VERSIONS])
+    if checkpoint is not None:
+        identity[_MODEL], doubts = _recognised(rehearsal.fingerprint, checkpoint)
+        notes += doubts
     tally = verdict.Tally()
     for record in runner.records(Replicate(ranked, **chain), replicates, identity):
         tally.add(record)
@@ -81,9 +97,10 @@ def sbc(
     findings = [
         *verdict.rank_findings(judged, tally, tolerance, rate),
         *verdict.chain_findings(tally),
+        *verdict.peeking_findings(subject.peeking if isinstance(subject, ModelSubject) else []),
         *verdict.data_findings(rehearsal.unused, subject.independent),
     ]
-    findings.sort(key=lambda finding: WORST_FIRST.index(finding[0]))
+    findings = verdict.ordered(findings, tally)
     low, high = (
         limit / replicates - uniformity.GRID for limit in uniformity.band(replicates, rate)
     )
@@ -101,16 +118,34 @@ def sbc(
         kept_draws=int(np.median(tally.kept or [0])),
         tolerance=tolerance,
         false_alarm_rate=false_alarm_rate,
+        notes=notes,
         grid=uniformity.GRID,
         band=(low, high),
         **chain,
     )
 
 
+def _recognised(fingerprint: Fingerprint, checkpoint: Location) -> tuple[Any, tuple[str, ...]]:
+    """The model's entry in the header, which is the stored one if it is the same model."""
+    stored = stored_settings(checkpoint).get(_MODEL)
+    if stored is None:
+        return fingerprint.to_json(), ()
+    if fingerprint.matches(stored):
+        return stored, ()
+    ranks = (record["ranks"] for record in stored_records(checkpoint).values() if "ranks" in record)
+    if fingerprint.may_match(stored) and all(len(r) == len(fingerprint.labels) for r in ranks):
+        return stored, (
+            "These versions draw other random numbers from a seed, so the checkpoint could not be "
+            "confirmed to be of this very model, simulator and quantities.",
+        )
+    return fingerprint.to_json(), ()
+
+
 def _subject(
     model: Any, simulator: Simulator | None, functions: Functions, n: int | None, design: object
 ) -> Subject:
-    wanted = [name for names in arguments(functions).values() for name in names]
+    derived = [variable.name for variable in getattr(model, "deterministics", [])]
+    wanted = [name for names in arguments(functions, derived).values() for name in names]
     if isinstance(model, pm.Model):
         if n is not None or design is not None:
             raise InputError("n and design go with a prior; a PyMC model has its own")
@@ -125,4 +160,4 @@ def _subject(
             "Give a proper prior, however wide"
         )
     arrays = checked_design(model, model.centre(), design)
-    return PriorSubject(model, count("n", 10 if n is None else n), arrays)
+    return PriorSubject(model, count("n", 10 if n is None else n, most=MOST_OBSERVATIONS), arrays)

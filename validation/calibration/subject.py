@@ -27,10 +27,10 @@ class Subject(Protocol):
     def simulate(self, rng: np.random.Generator) -> tuple[Values, Values]:
         """True parameters, and data drawn at them."""
 
-    def ancillary(self) -> Values:
-        """For some arrays of data, which entries the simulator makes without the parameters."""
-
     def target(self, data: Values) -> Target: ...
+
+    def on_edge(self, truth: Values, target: Target) -> list[str]:
+        """The parameters whose true value has been rounded onto the edge of their support."""
 
     def score(self, rows: Values, target: Target, data: Values) -> tuple[Array, Values]:
         """The log likelihood at each row of parameters, and any variables derived from them."""
@@ -57,11 +57,12 @@ class PriorSubject:
         truth = self.prior.sample(rng=rng)
         return truth, self.prior.observe(**self.prior.simulate(truth, self.n, rng, **self.design))
 
-    def ancillary(self) -> Values:
-        return {}
-
     def target(self, data: Values) -> Target:
         return ready_target(self.prior, data)
+
+    def on_edge(self, truth: Values, target: Target) -> list[str]:
+        inside = {p.name: p.support.interior(truth[p.name]) for p in self.parameters}
+        return [name for name in inside if np.any(inside[name] != truth[name])]
 
     def score(self, rows: Values, target: Target, data: Values) -> tuple[Array, Values]:
         return self.prior.log_likelihood_terms(rows, data).sum(-1), {}

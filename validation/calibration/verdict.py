@@ -11,7 +11,7 @@ from conjugate.arrays import Array
 from validation.calibration import uniformity
 from validation.calibration.reading import reading
 from validation.calibration.replicate import FEWEST_KEPT, LENGTHS
-from validation.calibration.result import Raised, RankedQuantity
+from validation.calibration.result import WORST_FIRST, Raised, RankedQuantity
 from validation.results import Verdict
 
 #: A pass allows this share of the replicates to diverge or mix slowly, and none to raise.
@@ -97,11 +97,30 @@ def rank_findings(
     return [(Verdict.INCONCLUSIVE, f"{text} of {tolerance:g}.{advice}")]
 
 
+def raised_text(tally: Tally) -> str:
+    usual = tally.raised[0]
+    which = "" if usual.count == tally.missing else "most often "
+    return (
+        f"{tally.missing:,} of {tally.total:,} replicates raised an error ({which}{usual.error})."
+    )
+
+
+def ordered(findings: list[Finding], tally: Tally) -> list[Finding]:
+    """The worst first. Where most replicates raised, nothing else can be read without that."""
+    findings = sorted(findings, key=lambda finding: WORST_FIRST.index(finding[0]))
+    if tally.missing > tally.total / 2:
+        raised = next(each for each in findings if each[1].startswith(raised_text(tally)))
+        findings.remove(raised)
+        if findings[0][0] is Verdict.FAIL:
+            return [(Verdict.FAIL, f"{findings[0][1]} {raised_text(tally)}"), *findings[1:]]
+        return [raised, *findings]
+    return findings
+
+
 def chain_findings(tally: Tally) -> list[Finding]:
     found, total = [], tally.total
     if tally.missing:
-        text = f"{tally.missing:,} of {total:,} replicates raised an error, and a pass allows none."
-        found.append((Verdict.INCONCLUSIVE, text))
+        found.append((Verdict.INCONCLUSIVE, f"{raised_text(tally)} A pass allows none."))
     too_many = len({*tally.divergent, *tally.slow}) > TROUBLED_SHARE * total
     troubles = {
         "diverged": (tally.divergent, "Raise target_accept, or reparameterise the model"),
@@ -132,6 +151,11 @@ def data_findings(unused: Mapping[str, tuple[int, int]], independent: bool) -> l
         text = "The model simulated its own data, so this tests the sampler on it"
         found.append((Verdict.PASS, f"{text}. To test the model too, give a simulator."))
     return found
+
+
+def peeking_findings(names: list[str]) -> list[Finding]:
+    text = f"The prior of {_some(names)} is computed from the observations, so they are used twice."
+    return [(Verdict.PASS, text)] if names else []
 
 
 def _some(items: Iterable[str]) -> str:

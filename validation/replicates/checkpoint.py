@@ -19,6 +19,8 @@ from validation.seeds import resolve_seed
 
 FORMAT = 1
 _MARK = "conjucheck_checkpoint"
+#: The one entry of the settings that may change between runs.
+VERSIONS = "versions"
 
 type Location = str | os.PathLike[str]
 
@@ -30,8 +32,33 @@ def digest(value: Any) -> str:
 
 def seed_for(seed: int | None, location: Location | None) -> int:
     """A run without a seed of its own takes that of the run it resumes."""
-    stored = _stored_settings(Path(location)) if seed is None and location is not None else None
-    return resolve_seed(stored.get("seed") if stored else seed)
+    return resolve_seed(stored_settings(location).get("seed") if seed is None else seed)
+
+
+def stored_settings(location: Location | None) -> dict[str, Any]:
+    """Empty where there is no checkpoint yet."""
+    return {} if location is None else _stored_settings(Path(location)) or {}
+
+
+def stored_records(location: Location | None) -> dict[int, Any]:
+    """The records by index. A damaged line is left out, so that its task runs again."""
+    if location is None or not stored_settings(location):
+        return {}
+    path = Path(location)
+    with _explained(path), path.open("rb") as file:
+        lines = (line.rstrip().partition(b" ") for line in file)
+        return dict(json.loads(body) for seal, _, body in lines if body and seal == _seal(body))
+
+
+def version_notes(location: Location | None, versions: Mapping[str, str]) -> tuple[str, ...]:
+    stored = stored_settings(location).get(VERSIONS, {})
+    changed = [f"{k} {stored[k]} to {v}" for k, v in versions.items() if stored.get(k, v) != v]
+    if not changed:
+        return ()
+    return (
+        f"Versions changed since the checkpoint was begun ({', '.join(changed)}). Its finished "
+        "work is kept, so a fresh run with this seed may give other digits.",
+    )
 
 
 class Checkpoint:
@@ -40,18 +67,13 @@ class Checkpoint:
         stored = _stored_settings(self._path)
         if stored is None:
             self._append(json.dumps({_MARK: FORMAT, "settings": wanted}).encode())
-        elif stored != wanted:
-            changed = [name for name in wanted | stored if stored.get(name) != wanted.get(name)]
+            return
+        names = [name for name in wanted | stored if name != VERSIONS]
+        if changed := [name for name in names if stored.get(name) != wanted.get(name)]:
             raise InputError(
                 f"checkpoint {self._path} is from a run with other settings: {', '.join(changed)}. "
                 "Restore them, or name another file"
             )
-
-    def finished(self) -> dict[int, Any]:
-        """The records by index. A damaged line is left out, so that its task runs again."""
-        with _explained(self._path), self._path.open("rb") as file:
-            lines = (line.rstrip().partition(b" ") for line in file)
-            return dict(json.loads(body) for seal, _, body in lines if body and seal == _seal(body))
 
     def add(self, index: int, record: Any) -> None:
         body = json.dumps([index, record], separators=(",", ":")).encode()

@@ -9,7 +9,7 @@ from joblib import cpu_count
 
 from conjugate import InputError
 from validation.replicates import cluster, threads
-from validation.replicates.checkpoint import Checkpoint, Location
+from validation.replicates.checkpoint import Checkpoint, Location, stored_records
 from validation.replicates.settings import count
 
 #: Called with the number of tasks done and their total.
@@ -39,7 +39,7 @@ class Runner:
     ) -> Iterator[Any]:
         """``task(0)`` to ``task(total − 1)``: JSON data that ``settings`` and the index fix."""
         store = None if self.checkpoint is None else Checkpoint(self.checkpoint, settings)
-        ready = store.finished() if store else {}
+        ready = stored_records(self.checkpoint)
         resumed = frozenset(ready)
         missing = (index for index in range(total) if index not in resumed)
         arrivals = (

@@ -1,13 +1,17 @@
 """Simulate a study one block of replicates at a time."""
 
-from dataclasses import astuple, dataclass
+import math
+from bisect import bisect_right
+from dataclasses import astuple, dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from conjugate import InputError
 from conjugate.arrays import Array
 from conjugate.family import Statistics
+from validation.replicates.settings import MOST_OBSERVATIONS
 from validation.seeds import stream
 from validation.studies.estimates import EXACT, MCMC, against_truth, differences, exact_estimates
 from validation.studies.grid import Point
@@ -16,6 +20,7 @@ from validation.studies.wrong_models import WrongModel, repeated
 
 _LARGEST_BLOCK, _MCMC_BLOCK = 2**14, 10
 _RANDOM_NUMBERS_A_BLOCK = 2**20
+_TRIAL_N = 100_000
 
 
 @dataclass(frozen=True)
@@ -37,24 +42,51 @@ class Blocks:
     probability: float
     sampling: Sampling | None
     seed: int
+    #: How many replicates each of a checkpoint's finished blocks holds, by index.
+    stored_sizes: dict[int, int]
 
     @cached_property
-    def plan(self) -> list[tuple[int, range]]:
-        """The point and the replicates of each block."""
-        sizes = [self._block_size(point) for point in self.points]
-        return [
-            (index, range(first, min(first + size, self.replicates)))
-            for index, size in enumerate(sizes)
-            for first in range(0, self.replicates, size)
-        ]
+    def _plan(self) -> tuple[list[int], list[int]]:
+        """Each point's block size, and the index of its first block; the total comes last."""
+        sizes, firsts = [], [0]
+        for point in self.points:
+            # A checkpoint keeps the blocks it began with, whatever would be chosen today.
+            size = self._block_size(point)
+            size = self.stored_sizes.get(firsts[-1]) or size
+            sizes.append(size)
+            firsts.append(firsts[-1] + math.ceil(self.replicates / size))
+        return sizes, firsts
+
+    def __len__(self) -> int:
+        return self._plan[1][-1]
+
+    def locate(self, index: int) -> tuple[int, range]:
+        """The point and the replicates of a block."""
+        sizes, firsts = self._plan
+        position = bisect_right(firsts, index) - 1
+        first = (index - firsts[position]) * sizes[position]
+        return position, range(first, min(first + sizes[position], self.replicates))
 
     def _block_size(self, point: Point) -> int:
         """As many replicates as fit in a fixed memory. Bad input shows here, before the run."""
+        if point.n > MOST_OBSERVATIONS and self._makes_observations(point):
+            raise InputError(
+                f"n must be at most {MOST_OBSERVATIONS:,} where each observation is simulated, as "
+                f"under a wrong model, with follow_up or with mcmc; it is {point.n:,}"
+            )
+        fitting = _RANDOM_NUMBERS_A_BLOCK // (self._random_numbers(point) + 1)
+        return int(np.clip(fitting, 1, _MCMC_BLOCK if self.sampling else _LARGEST_BLOCK))
+
+    def _makes_observations(self, point: Point) -> bool:
+        if self.wrong_model or self.sampling:
+            return True
+        return self._random_numbers(replace(point, n=_TRIAL_N)) >= _TRIAL_N
+
+    def _random_numbers(self, point: Point) -> int:
         # Philox counts the random numbers taken, in fours, whichever way the data are made.
         counting = np.random.Philox(0)
         point.prior.absorb(self._simulate(point, 1, np.random.Generator(counting))[1])
-        fitting = _RANDOM_NUMBERS_A_BLOCK // (4 * int(counting.state["state"]["counter"][0]) + 1)
-        return int(np.clip(fitting, 1, _MCMC_BLOCK if self.sampling else _LARGEST_BLOCK))
+        return 4 * int(counting.state["state"]["counter"][0])
 
     def _simulate(
         self, point: Point, size: int, rng: np.random.Generator
@@ -71,7 +103,7 @@ class Blocks:
 
     @np.errstate(all="ignore")
     def __call__(self, index: int) -> dict[str, Any]:
-        position, replicates = self.plan[index]
+        position, replicates = self.locate(index)
         point, size = self.points[position], len(replicates)
         prior, rng = point.prior, stream(self.seed, *point.stream, replicates.start)
         data, statistics = self._simulate(point, size, rng)
@@ -100,6 +132,11 @@ class Blocks:
             "divergent": fits.divergent if fits else 0,
             "errors": fits.errors if fits else [],
         }
+
+
+def block_size(record: dict[str, Any]) -> int:
+    """As the series with the most finite values shows it."""
+    return max(Moments(*moments).count for _, moments in record["moments"])
 
 
 def _distinct(statistics: Statistics, size: int) -> tuple[Statistics, Array]:

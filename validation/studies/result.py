@@ -76,6 +76,8 @@ class Study(Result):
     divergent: int
     errors: dict[str, int]
     seed: int
+    #: What to know about a resumed run, such as that versions changed.
+    notes: tuple[str, ...]
     rows: tuple[Row, ...]
 
     def select(self, **wanted: Any) -> list[Row]:
@@ -150,7 +152,7 @@ class Study(Result):
                 f"{self.divergent:,} of the fits diverged and {sum(self.errors.values()):,} raised."
             )
             said += [f"{count:,} × {error}" for error, count in self.errors.items()]
-        return said + self._cautions()
+        return [*said, *self._cautions(), *self.notes]
 
     def _cautions(self) -> list[str]:
         said = []

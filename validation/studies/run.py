@@ -8,13 +8,20 @@ from typing import Any
 import numpy as np
 
 from conjugate import Family, InputError
-from validation.replicates.checkpoint import Location, digest, seed_for
+from validation.replicates.checkpoint import (
+    VERSIONS,
+    Location,
+    digest,
+    seed_for,
+    stored_records,
+    version_notes,
+)
 from validation.replicates.design import checked_design
 from validation.replicates.runner import Progress, Runner
-from validation.replicates.settings import count, fraction
+from validation.replicates.settings import MOST_DRAWS_IN_A_REPLICATE, MOST_FITS, count, fraction
 from validation.results import plain
 from validation.studies import grid, measures
-from validation.studies.blocks import Blocks, Sampling
+from validation.studies.blocks import Blocks, Sampling, block_size
 from validation.studies.closed_forms import closed_forms
 from validation.studies.moments import Moments
 from validation.studies.result import Study
@@ -60,10 +67,13 @@ def study(
         points,
         arrays,
         wrong_model,
-        count("replicates", replicates, 10),
+        count("replicates", replicates, 10, MOST_FITS if mcmc else None),
         fraction("probability", probability, 0.9999),
-        Sampling(count("draws", draws, 100), count("tune", tune)) if mcmc else None,
+        Sampling(count("draws", draws, 100, MOST_DRAWS_IN_A_REPLICATE), count("tune", tune))
+        if mcmc
+        else None,
         seed_for(seed, checkpoint),
+        {index: block_size(record) for index, record in stored_records(checkpoint).items()},
     )
     settings: dict[str, Any] = {
         "priors": {name: repr(prior) for name, prior in named.items()},
@@ -74,19 +84,21 @@ def study(
         "mcmc": asdict(blocks.sampling) if blocks.sampling else None,
         "seed": blocks.seed,
     }
-    identity = settings | {
+    identity: dict[str, Any] = settings | {
         "priors": digest(settings["priors"]),
         "design": digest(arrays),
         "grid": digest([(point.truth, point.n) for point in points]),
-        "versions": {name: versions()[name] for name in ("conjucheck", "numpy", "scipy")}
+        VERSIONS: {name: versions()[name] for name in ("conjucheck", "numpy", "scipy")}
         | (versions(sampled=True) if mcmc else {}),
     }
 
+    notes = version_notes(checkpoint, identity[VERSIONS])
     totals = [defaultdict[measures.Key, Moments](Moments) for _ in points]
     divergent, errors = 0, Counter[str]()
-    records = runner.records(blocks, len(blocks.plan), identity)
+    records = runner.records(blocks, len(blocks), identity)
     with np.errstate(all="ignore"):
-        for (position, _), record in zip(blocks.plan, records, strict=True):
+        for index, record in enumerate(records):
+            position, _ = blocks.locate(index)
             for key, moments in record["moments"]:
                 totals[position][tuple(key)] += Moments(*moments)
             divergent += record["divergent"]
@@ -98,4 +110,6 @@ def study(
                 point, total, {} if wrong_model else closed_forms(point, arrays, probability)
             )
         ]
-    return Study(**settings, divergent=divergent, errors=dict(errors), rows=tuple(rows))
+    return Study(
+        **settings, divergent=divergent, errors=dict(errors), notes=notes, rows=tuple(rows)
+    )
