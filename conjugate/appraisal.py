@@ -1,10 +1,36 @@
 """The records in which a family answers questions about itself as a prior."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from functools import reduce
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from conjugate.arrays import Array
 from conjugate.distributions import Distribution
+
+#: A vague prior has at most this share of the precision of what it covers: twice the width.
+VAGUE_SHARE = 0.25
+#: A proper prior with this share of the data's weight stands in for an improper one.
+NEGLIGIBLE = 1e-14
+
+
+def least(values: Iterable[Array]) -> Array:
+    """The smallest, entry by entry."""
+    return reduce(np.minimum, values)
+
+
+def ratio(of_prior: Array, of_data: Array) -> Array:
+    """0 where the data add nothing, since no prior weighs little beside that."""
+    return of_prior / np.where(of_data > 0, of_data, np.inf)
+
+
+def log_scale_size(sizes: Iterable[Array], centres: Iterable[Array], centre: Array) -> Array:
+    """A gamma's shape, at most 1, that on the log scale covers several other gammas."""
+    return least(
+        np.minimum(VAGUE_SHARE * size, 1 / np.maximum(abs(np.log(own / centre)), 1))
+        for size, own in zip(sizes, centres, strict=True)
+    )
 
 
 class Worth(NamedTuple):
@@ -14,6 +40,8 @@ class Worth(NamedTuple):
     size: Array
     #: The prior mean of −(log p)″ over one unit's Fisher information (Neuenschwander et al. 2020).
     elir: Array
+    #: The observations in one ``unit``: for a rate, the events that the prior expects there.
+    per_unit: Array = 1.0
 
 
 class Predicted(NamedTuple):

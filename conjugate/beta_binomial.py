@@ -1,6 +1,6 @@
 """A proportion: θ ~ Beta(a, b), y ~ Binomial(trials, θ)."""
 
-from typing import ClassVar
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -57,6 +57,9 @@ class BetaBinomial(BetaPrior):
         return Risk(
             "theta", theta, self.a / size, size / (size + total), theta * (1 - theta) / total
         )
+
+    def reference_for(self, statistics: Outcomes) -> Self:
+        return type(self)(0.5, 0.5)
 
     def predicted(self, statistics: Outcomes) -> list[Predicted]:
         return [

@@ -1,11 +1,11 @@
 """A success probability from waiting: θ ~ Beta(a, b), y failures before the r-th success."""
 
-from typing import ClassVar
+from typing import ClassVar, Self
 
 import numpy as np
 
 from conjugate import checks
-from conjugate.appraisal import Predicted, Replication
+from conjugate.appraisal import NEGLIGIBLE, Predicted, Replication
 from conjugate.arrays import Array, Values, last_axis, repeated_sum
 from conjugate.beta_prior import BetaPrior, Outcomes
 from conjugate.distributions import PoissonGammaCounts
@@ -45,6 +45,9 @@ class BetaNegativeBinomial(BetaPrior):
     ) -> Outcomes:
         total, theta = repeated_sum(_awaited(successes), n), values["theta"]
         return Outcomes(total, draw_failures(total, theta, np.shape(theta), rng))
+
+    def reference_for(self, statistics: Outcomes) -> Self:
+        return type(self)(NEGLIGIBLE, 0.5)
 
     def predicted(self, statistics: Outcomes) -> list[Predicted]:
         failures = self._predictive(statistics.successes)

@@ -1,13 +1,14 @@
 """θ ~ Beta(a, b), updated by successes and failures however they were sampled."""
 
+from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
 from scipy import special
 
 from conjugate import checks, elicitation
-from conjugate.appraisal import Worth
-from conjugate.arrays import Array, Shape, Values
+from conjugate.appraisal import VAGUE_SHARE, Worth, least
+from conjugate.arrays import Array, Shape, Values, stack_last
 from conjugate.distributions import Beta
 from conjugate.family import Conditional, Family
 from conjugate.parameters import UNIT_INTERVAL, Parameter
@@ -69,9 +70,21 @@ class BetaPrior(Family):
     def tempered(self, power: float) -> Self:
         return self._unchecked(a=power * (self.a - 1) + 1, b=power * (self.b - 1) + 1)
 
-    def vague(self, statistics: Outcomes | None = None) -> Self:
-        """The uniform, as in RBesT: a beta with a + b = 1 piles up at 0 and 1."""
-        return type(self)(1, 1)
+    def covering(self, parts: Sequence[Self], centre: Values, statistics: Outcomes | None) -> Self:
+        """The uniform, as in RBesT, whatever the centre; U-shaped where the uniform is no wider."""
+        sizes = least(part.a + part.b for part in parts)
+        if len(parts) > 1:
+            means = stack_last([part.centre()["theta"] for part in parts])
+            within = stack_last([Beta(part.a, part.b).var() for part in parts])
+            # No mixture of the parts has a larger variance than this.
+            variance = np.minimum(within.max(-1) + np.ptp(means, axis=-1) ** 2 / 4, 0.25 - 1e-9)
+            uniform_is_wider = (sizes > 2) & (variance < 1 / 12)
+            sizes = np.where(uniform_is_wider, sizes, np.minimum(sizes, 0.25 / variance - 1))
+        shape = np.where(sizes > 2, 1.0, VAGUE_SHARE * sizes / 2)[()]
+        return self._unchecked(a=shape, b=shape)
+
+    def pull(self, statistics: Outcomes) -> Array:
+        return (self.a + self.b) / statistics.n
 
     def worth(self, label: str, statistics: Outcomes | None = None) -> Worth:
         elir = self.b * (self.a > 1) + self.a * (self.b > 1)

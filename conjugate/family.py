@@ -2,14 +2,14 @@
 
 import inspect
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
 from conjugate import checks
 from conjugate.appraisal import Predicted, Replication, Worth
-from conjugate.arrays import Array, Seed, Shape, Values, draw_shape, stack_last
+from conjugate.arrays import Array, Seed, Shape, Values, draw_shape, last_axis, stack_last
 from conjugate.checks import call
 from conjugate.distributions import Distribution, subtract
 from conjugate.errors import InputError, UndefinedError
@@ -140,6 +140,32 @@ class Family(Frozen, ABC):
     def worth(self, label: str, statistics: Statistics = None) -> Worth:
         raise self._undeclared("effective sample size")
 
+    def data_size(self, statistics: Statistics) -> Array:
+        """What the data are worth, counted as ``worth`` counts the prior."""
+        return statistics.n
+
+    def covering(self, parts: Sequence[Any], centre: Values, statistics: Statistics) -> Self:
+        """The prior at ``centre`` that is worth one observation in every parameter.
+
+        It is weaker still where that is needed to be twice as wide as each of ``parts``.
+        """
+        raise self._undeclared("vague prior")
+
+    def weakened(self, strength: Array) -> Self:
+        """With its worth multiplied in every parameter."""
+        prior = self
+        for label in self.labels:
+            prior = prior.adjusted(label, strength=strength)
+        return prior
+
+    def pull(self, statistics: Statistics) -> Array:
+        """The most that the prior adds to any sum of the update, over what the data add."""
+        raise self._undeclared("measure of its pull on the posterior")
+
+    def reference_for(self, statistics: Statistics) -> "Family":
+        """The reference prior, or a proper one that gives the same posterior to 12 digits."""
+        raise self._undeclared("reference prior")
+
     def unit_variance(self, label: str, values: Values, statistics: Statistics) -> Array:
         """One over the Fisher information in one ``unit`` of data."""
         raise self._undeclared("Fisher information")
@@ -165,13 +191,22 @@ class Family(Frozen, ABC):
         free = self.locate(label)[0].support.unconstrain
         return self.adjusted(label, free(value) - free(self.by_label(self.centre())[label]))
 
-    def vague(self, statistics: Statistics = None) -> "Family":
-        """The prior with the same centre that is worth one ``unit`` for each parameter."""
+    def vague(self, statistics: Statistics = None, **centres: Array) -> "Family":
+        """A prior worth one observation in every parameter, and at least twice as wide as this.
+
+        It has the same centre, but for the labels in ``centres``.
+        """
         self.require_proper("centre to keep")
-        prior = self
-        for label in self.labels:
-            prior = prior.adjusted(label, strength=1 / prior.worth(label, statistics).size)
-        return prior
+        parts = [part for _, part in self.parts]
+        centre = {}
+        for parameter in self.parameters:
+            axes = len(parameter.shape)
+            terms = (last_axis(np.exp(w), axes) * p.centre()[parameter.name] for w, p in self.parts)
+            centre[parameter.name] = np.array(sum(terms))
+        for label, value in centres.items():
+            parameter, index = self.locate(label)
+            centre[parameter.name][(..., *index)] = value
+        return parts[0].covering(parts, {k: v[()] for k, v in centre.items()}, statistics)
 
     def robust(self, weight: Array = 0.2, vague: "Family | None" = None) -> "Family":
         """The mixture that gives ``weight`` to a vague component (Schmidli et al. 2014)."""

@@ -1,12 +1,12 @@
 """A rate from waiting times: θ ~ Gamma(shape, rate), y ~ Exponential(θ), some cut short."""
 
-from typing import ClassVar
+from typing import ClassVar, Self
 
 import numpy as np
 from scipy import special
 
 from conjugate import checks
-from conjugate.appraisal import Predicted, Replication, Worth
+from conjugate.appraisal import NEGLIGIBLE, Predicted, Replication, Worth
 from conjugate.arrays import Array, Values, last_axis
 from conjugate.distributions import BetaPrime, Gamma, PoissonGammaCounts
 from conjugate.errors import UndefinedError
@@ -58,6 +58,14 @@ class GammaExponential(GammaPrior):
     def worth(self, label: str, statistics: Events | None = None) -> Worth:
         """In uncensored observations."""
         return Worth(self.shape, self.shape - 1)
+
+    def data_size(self, statistics: Events) -> Array:
+        return statistics.events
+
+    def reference_for(self, statistics: Events) -> Self:
+        if not (statistics.events and statistics.exposure):
+            raise UndefinedError("it gives no posterior without an event and some time at risk")
+        return type(self)(NEGLIGIBLE, NEGLIGIBLE * statistics.exposure)
 
     def unit_variance(self, label: str, values: Values, statistics: Events) -> Array:
         return values["theta"] ** 2

@@ -1,11 +1,11 @@
 """A rate from counts: θ ~ Gamma(shape, rate), y ~ Poisson(exposure · θ)."""
 
-from typing import ClassVar
+from typing import ClassVar, Self
 
 import numpy as np
 
 from conjugate import checks
-from conjugate.appraisal import Predicted, Replication, Worth
+from conjugate.appraisal import NEGLIGIBLE, Predicted, Replication, Worth
 from conjugate.arrays import Array, Values, last_axis, repeated_sum
 from conjugate.distributions import PoissonGammaCounts
 from conjugate.distributions.discrete import draw_counts
@@ -67,7 +67,11 @@ class GammaPoisson(GammaPrior):
         )
 
     def worth(self, label: str, statistics: Events | None = None) -> Worth:
-        return Worth(self.rate, np.where(self.shape < 1, -np.inf, self.rate * (self.shape > 1)))
+        elir = np.where(self.shape < 1, -np.inf, self.rate * (self.shape > 1))
+        return Worth(self.rate, elir, self.shape / self.rate)
+
+    def reference_for(self, statistics: Events) -> Self:
+        return type(self)(0.5, NEGLIGIBLE * statistics.exposure)
 
     def unit_variance(self, label: str, values: Values, statistics: Events) -> Array:
         return values["theta"]

@@ -1,10 +1,12 @@
 """θ ~ Gamma(shape, rate), updated by events in an exposure however they were sampled."""
 
+from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from conjugate import checks, elicitation
+from conjugate.appraisal import VAGUE_SHARE, least, log_scale_size, ratio
 from conjugate.arrays import Array, Shape, Values
 from conjugate.distributions import Gamma
 from conjugate.family import Conditional, Family
@@ -64,3 +66,18 @@ class GammaPrior(Family):
 
     def tempered(self, power: float) -> Self:
         return self._unchecked(shape=power * (self.shape - 1) + 1, rate=power * self.rate)
+
+    def covering(self, parts: Sequence[Self], centre: Values, statistics: Events | None) -> Self:
+        """Worth one event, since a unit of exposure or of time is the user's choice."""
+        mean, means = centre["theta"], [part.shape / part.rate for part in parts]
+        by_variance = least(
+            VAGUE_SHARE / ((own / mean) ** 2 / part.shape + (own / mean - 1) ** 2)
+            for part, own in zip(parts, means, strict=True)
+        )
+        shape = np.minimum(by_variance, log_scale_size([p.shape for p in parts], means, mean))
+        return self._unchecked(shape=shape, rate=shape / mean)
+
+    def pull(self, statistics: Events) -> Array:
+        return np.maximum(
+            self.shape / np.maximum(statistics.events, 1), ratio(self.rate, statistics.exposure)
+        )

@@ -1,12 +1,13 @@
 """Centred statistics and linear algebra shared by the normal families."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.linalg import blas
 
 from conjugate import checks
-from conjugate.appraisal import Predicted
+from conjugate.appraisal import Predicted, log_scale_size
 from conjugate.arrays import Array, Shape, last_axis
 from conjugate.distributions import BetaPrime, Gamma, InverseGamma, Normal
 from conjugate.errors import UndefinedError
@@ -66,6 +67,11 @@ def tempered_variance(nu: Array, s2: Array, means: int, power: float) -> tuple[A
     # Updates use ν s², which must survive a ν of exactly 0.
     new = np.where(new == 0, 1e-100, new)[()]
     return new, power * nu * s2 / new
+
+
+def vague_nu(parts: Sequence[Any], s2: Array) -> Array:
+    """The degrees of freedom, at most 1, with which a prior at ``s2`` covers these priors of σ²."""
+    return log_scale_size([part.nu for part in parts], [part.s2 for part in parts], s2)
 
 
 def predicted_variance(df: Array, squares: Array, nu: Array, s2: Array) -> list[Predicted]:

@@ -1,11 +1,12 @@
 """Regression: σ² ~ IG(ν/2, ν s²/2), β | σ² ~ N(mean, σ² precision⁻¹), y ~ N(Xβ, σ²)."""
 
+from collections.abc import Sequence
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from conjugate import checks, gaussian, least_squares
-from conjugate.appraisal import Predicted, Replication, Worth
+from conjugate.appraisal import VAGUE_SHARE, Predicted, Replication, Worth, ratio
 from conjugate.arrays import Array, Shape, Values, last_axis
 from conjugate.distributions import Distribution, Normal, StudentT
 from conjugate.errors import InputError, UndefinedError
@@ -110,7 +111,7 @@ class LinearRegression(Family):
             return self
         nu = self.nu + n
         if np.any(nu <= 0):
-            raise InputError(
+            raise UndefinedError(
                 f"y needs more than {self._size} observations under the reference prior; "
                 f"got n={np.min(n):g}"
             )
@@ -118,7 +119,9 @@ class LinearRegression(Family):
         fit = least_squares.stack(data, (self.root, times(self.root, self.mean)))
         least_squares.require_well_conditioned(fit.root)
         if not self.proper and np.any(statistics.squares <= 1e-30 * (statistics.target**2).sum(-1)):
-            raise InputError("X fits y exactly, so under the reference prior σ² has no posterior")
+            raise UndefinedError(
+                "X fits y exactly, so under the reference prior σ² has no posterior"
+            )
         s2 = (self.nu * self.s2 + power * statistics.squares + fit.squares) / nu
         return self._from_root(gaussian.solve_upper(fit.root, fit.target), fit.root, nu, s2)
 
@@ -225,12 +228,33 @@ class LinearRegression(Family):
         root = least_squares.reduce(self.root + change, np.zeros(self._size)).root
         return self._from_root(mean, root, self.nu, self.s2)
 
-    def vague(self, statistics: Fit | None = None) -> Self:
+    def covering(self, parts: Sequence[Self], centre: Values, statistics: Fit | None) -> Self:
         """Scaled as a whole, until no coefficient is worth more than one observation."""
-        self.require_proper("centre to keep")
-        most = np.max([self.worth(label, statistics).size for label in self.labels[:-1]], axis=0)
-        root = self.root / last_axis(np.sqrt(most), 2)
-        return self._from_root(self.mean, root, np.float64(1), self.s2)
+        mean, s2, identity = centre["beta"], centre["sigma2"], np.eye(self._size)
+        # These rows square to the sum of the parts' second moments about the centre, over s2.
+        rows = [gaussian.solve_upper(p.root, identity) * np.sqrt(max(p.s2 / s2, 1)) for p in parts]
+        rows += [(p.mean - mean)[None] / np.sqrt(s2) for p in parts]
+        spread = np.linalg.qr(np.concatenate(rows), mode="r")
+        root = least_squares.reduce(np.linalg.inv(spread).T, np.zeros(self._size)).root
+        wide = self._from_root(mean, root * np.sqrt(VAGUE_SHARE), gaussian.vague_nu(parts, s2), s2)
+        most = max(wide.worth(label, statistics).size for label in self.labels[:-1])
+        return self._from_root(mean, wide.root / np.sqrt(max(most, 1)), wide.nu, s2)
+
+    def weakened(self, strength: Array) -> Self:
+        root = self.root * last_axis(np.sqrt(strength), 2)
+        return self._from_root(self.mean, root, self.nu * strength, self.s2)
+
+    def pull(self, statistics: Fit) -> Array:
+        root = least_squares.identified(statistics)
+        # In the direction where the prior's precision is largest beside the data's.
+        on_means = np.linalg.norm(gaussian.solve_lower(root.mT, self.root), 2) ** 2
+        gap = times(self.root, gaussian.solve_upper(root, statistics.target) - self.mean)
+        df = statistics.n - self._size
+        on_squares = ratio(self.nu * self.s2 + gap @ gap, statistics.squares if df else 0.0)
+        return max(on_means, on_squares, self.nu / max(df, 1))
+
+    def reference_for(self, statistics: Fit) -> Self:
+        return self.reference(self._size)
 
     def tempered(self, power: float) -> Self:
         nu, s2 = gaussian.tempered_variance(self.nu, self.s2, self._size, power)

@@ -13,7 +13,7 @@ from conjugate.distributions import Mixed
 from conjugate.distributions.mixed import choose_components
 from conjugate.errors import InputError
 from conjugate.family import Conditional, Family, Statistics
-from conjugate.parameters import Parameter
+from conjugate.parameters import POSITIVE, Parameter
 from conjugate.special import log_sum_exp
 
 
@@ -78,7 +78,11 @@ class Mixture(Family):
             if parts:
                 previous = parts[-1]
                 assert isinstance(previous.distribution, Mixed)
-                log_weights = _normalised(previous.distribution.log_terms(previous.value))
+                value = previous.value
+                if previous.distribution.support()[0] == 0:
+                    # At a variance of 0 each density is 0 or infinite, but ratios have limits.
+                    value = POSITIVE.interior(value)
+                log_weights = _normalised(previous.distribution.log_terms(value))
             mixed = Mixed(log_weights, tuple(part.distribution for part in step))
             parts.append(step[0]._replace(distribution=mixed))
         return parts
@@ -90,14 +94,6 @@ class Mixture(Family):
     def adjusted(self, label: str, shift: Array = 0.0, strength: Array = 1.0) -> Self:
         changed = tuple(c.adjusted(label, shift, strength) for c in self.components)
         return self._unchecked(**_fields(self.weights, self.log_weights, changed))
-
-    def vague(self, statistics: Statistics = None) -> Family:
-        """Centred on the weighted mean of the components' centres."""
-        prior = self.components[0]
-        for label in self.labels:
-            centres = stack_last([c.by_label(c.centre())[label] for c in self.components])
-            prior = prior.centred_at(label, np.vecdot(self.weights, centres))
-        return prior.vague(statistics)
 
     def centre(self) -> dict[str, Array]:
         chosen = np.broadcast_to(self.log_weights.argmax(-1), self.batch_shape)
@@ -168,6 +164,12 @@ class Mixture(Family):
 
     def unit_variance(self, label: str, values: Values, statistics: Statistics) -> Array:
         return self.components[0].unit_variance(label, values, statistics)
+
+    def data_size(self, statistics: Statistics) -> Array:
+        return self.components[0].data_size(statistics)
+
+    def reference_for(self, statistics: Statistics) -> Family:
+        return self.components[0].reference_for(statistics)
 
     def replication(self, label: str, statistics: Statistics, fine: bool) -> Replication:
         return self.components[0].replication(label, statistics, fine)

@@ -1,14 +1,15 @@
 """A normal mean and variance, in Hoff's terms: σ² ~ IG(ν/2, ν s²/2), θ | σ² ~ N(mean, σ²/κ)."""
 
+from collections.abc import Sequence
 from typing import ClassVar, Self
 
 import numpy as np
 
 from conjugate import checks, elicitation, gaussian
-from conjugate.appraisal import Predicted, Replication, Worth
+from conjugate.appraisal import VAGUE_SHARE, Predicted, Replication, Worth, least, ratio
 from conjugate.arrays import Array, Shape, Values, last_axis
 from conjugate.distributions import Distribution, Normal, StudentT
-from conjugate.errors import InputError
+from conjugate.errors import UndefinedError
 from conjugate.family import Conditional, Family
 from conjugate.gaussian import Moments, variance_distribution
 from conjugate.linear_errors import LinearErrors
@@ -72,7 +73,7 @@ class NormalInverseGamma(Family):
             if not np.any(n):
                 return self
             if np.any(n <= 1) or np.any(statistics.squares == 0):
-                raise InputError(
+                raise UndefinedError(
                     "y needs at least 2 observations that differ under the reference prior; "
                     f"got n={np.min(n):g} with a sum of squares of {np.min(statistics.squares):g}"
                 )
@@ -161,6 +162,23 @@ class NormalInverseGamma(Family):
     def worth(self, label: str, statistics: Moments | None = None) -> Worth:
         """For θ, given the variance."""
         return Worth(self.nu, self.nu - 2) if label == "sigma2" else Worth(self.kappa, self.kappa)
+
+    def covering(self, parts: Sequence[Self], centre: Values, statistics: Moments | None) -> Self:
+        mean, s2 = centre["theta"], centre["sigma2"]
+        kappa = least(
+            VAGUE_SHARE / (np.maximum(p.s2 / s2, 1) / p.kappa + (p.mean - mean) ** 2 / s2)
+            for p in parts
+        )
+        nu = gaussian.vague_nu(parts, s2)
+        return self._with(mean=mean, kappa=np.minimum(kappa, 1), nu=nu, s2=s2)
+
+    def pull(self, statistics: Moments) -> Array:
+        n, mean, squares = statistics
+        added = self.nu * self.s2 + self.kappa * (mean - self.mean) ** 2
+        return np.maximum(np.maximum(self.kappa, self.nu) / n, ratio(added, squares))
+
+    def reference_for(self, statistics: Moments) -> Self:
+        return self.reference()
 
     def unit_variance(self, label: str, values: Values, statistics: Moments) -> Array:
         return 2 * values["sigma2"] ** 2 if label == "sigma2" else values["sigma2"]

@@ -1,11 +1,12 @@
 """A normal variance with known mean: σ² ~ IG(ν/2, ν s²/2), y ~ N(data_mean, σ²)."""
 
+from collections.abc import Sequence
 from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
 from conjugate import checks, elicitation, gaussian
-from conjugate.appraisal import Predicted, Replication, Worth
+from conjugate.appraisal import NEGLIGIBLE, Predicted, Replication, Worth, ratio
 from conjugate.arrays import Array, Shape, Values, last_axis
 from conjugate.distributions import InverseGamma, Normal, StudentT
 from conjugate.errors import UndefinedError
@@ -108,6 +109,17 @@ class NormalKnownMean(Family):
 
     def worth(self, label: str, statistics: Squares | None = None) -> Worth:
         return Worth(self.nu, self.nu - 2)
+
+    def covering(self, parts: Sequence[Self], centre: Values, statistics: Squares | None) -> Self:
+        return self._with(nu=gaussian.vague_nu(parts, centre["sigma2"]), s2=centre["sigma2"])
+
+    def pull(self, statistics: Squares) -> Array:
+        return np.maximum(self.nu / statistics.n, ratio(self.nu * self.s2, statistics.squares))
+
+    def reference_for(self, statistics: Squares) -> Self:
+        if not statistics.squares:
+            raise UndefinedError("it gives no posterior while every observation equals data_mean")
+        return self._with(nu=np.float64(NEGLIGIBLE), s2=statistics.squares / statistics.n)
 
     def unit_variance(self, label: str, values: Values, statistics: Squares) -> Array:
         return 2 * values["sigma2"] ** 2

@@ -1,11 +1,12 @@
 """A normal mean with known variance: θ ~ N(mean, sd²), y ~ N(θ, data_sd²)."""
 
+from collections.abc import Sequence
 from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
 from conjugate import checks, elicitation, gaussian
-from conjugate.appraisal import Predicted, Replication, Worth
+from conjugate.appraisal import NEGLIGIBLE, VAGUE_SHARE, Predicted, Replication, Worth, least
 from conjugate.arrays import Array, Shape, Values, last_axis, repeated_sum
 from conjugate.distributions import Normal
 from conjugate.errors import InputError
@@ -170,12 +171,28 @@ class NormalKnownVariance(Family):
         return self._with(var=self.var / power)
 
     def worth(self, label: str, statistics: WeightedMean | None = None) -> Worth:
-        size = self.unit_variance(label, {}, statistics) / self.var
-        return Worth(size, size)
+        return Worth(self.data_var / self.var, self.data_var / self.var)
+
+    def data_size(self, statistics: WeightedMean) -> Array:
+        """In observations of the prior's ``data_sd``, also where each row has its own."""
+        return statistics.precision * self.data_var
+
+    def covering(
+        self, parts: Sequence[Self], centre: Values, statistics: WeightedMean | None
+    ) -> Self:
+        mean = centre["theta"]
+        precision = least(VAGUE_SHARE / (p.var + (p.mean - mean) ** 2) for p in parts)
+        return self._with(mean=mean, var=np.maximum(self.data_var, 1 / precision))
+
+    def pull(self, statistics: WeightedMean) -> Array:
+        distance = abs(self.mean - statistics.mean) * np.sqrt(statistics.precision)
+        return np.maximum(distance, 1) / (self.var * statistics.precision)
+
+    def reference_for(self, statistics: WeightedMean) -> Self:
+        return self._with(mean=statistics.mean, var=1 / (NEGLIGIBLE * statistics.precision))
 
     def unit_variance(self, label: str, values: Values, statistics: WeightedMean | None) -> Array:
-        """Of an observation of average precision, where each has its own."""
-        return self.data_var if statistics is None else statistics.n / statistics.precision
+        return self.data_var
 
     def predicted(self, statistics: WeightedMean) -> list[Predicted]:
         return [Predicted("mean", statistics.mean, self._predictive(statistics.precision**-0.5))]

@@ -41,7 +41,7 @@ def page(check: PriorCheck) -> Page:
         )
         for frame in check.strengths
     ]
-    conflict = any(sentences.conflicts(check))
+    conflict = any(sentences.warnings(check)) or any(sentences.group_warnings(check))
     body = fill(
         "prior_check.html",
         opening=sentences.opening(check),

@@ -58,7 +58,7 @@ def test_bad_statements(state, message):
     ("prior", "vague"),
     [
         (BetaBinomial(10, 2), BetaBinomial(1, 1)),
-        (GammaPoisson(10, 4), GammaPoisson(2.5, 1)),
+        (GammaPoisson(10, 4), GammaPoisson(1, 0.4)),
         (NormalKnownVariance(3, sd=2, data_sd=8), NormalKnownVariance(3, sd=8, data_sd=8)),
         (NormalInverseGamma(3, 4, 8, 0.6), NormalInverseGamma(3, 1, 1, 0.6)),
     ],
@@ -70,7 +70,9 @@ def test_robust_adds_one_observation_at_the_same_centre(prior, vague):
 def test_a_mixture_is_made_robust_around_its_mean():
     robust = Mixture([0.25, 0.75], [GammaPoisson(8, 4), GammaPoisson(12, 2)]).robust(0.2)
     assert robust.weights == pytest.approx([0.2, 0.6, 0.2])
-    assert robust.components[2].hyperparameters == pytest.approx({"shape": 5, "rate": 1})
+    vague = robust.components[2].marginal("theta")
+    assert vague.mean() == pytest.approx(0.25 * 2 + 0.75 * 6)
+    assert vague.std() >= 2 * stats.gamma(12, scale=1 / 2).std()
 
 
 def test_adjusting_a_coefficient_keeps_the_others_given_it():

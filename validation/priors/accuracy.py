@@ -1,18 +1,22 @@
 """The true values for which the posterior mean has a smaller MSE than the usual estimator."""
 
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
 from conjugate import UndefinedError
+from conjugate.appraisal import Replication
 from conjugate.arrays import Array
 from conjugate.roots import crossings
 from validation.curves import Curve
 from validation.marginals import Interval
 from validation.priors.case import Case
+from validation.priors.joint import thinned
 from validation.results import FIGURE
 
 _LEAST_WEIGHT = 1e-8
+_MOST_TRUTHS = 100
 
 
 @dataclass(frozen=True)
@@ -27,12 +31,21 @@ class Accuracy:
 
 def mse_ratio(case: Case, truths: Array) -> Array:
     study = case.prior.replication(case.label, case.statistics, fine=False)
+    each = (2 if study.simulated else 100) * len(study.weights) * len(case.prior.labels)
+    return case.in_blocks(partial(_mse_ratio, case, study), truths, each)
+
+
+def _mse_ratio(case: Case, study: Replication, truths: Array) -> Array:
     mixed = len(case.prior.parts) > 1
     if study.simulated and mixed:
         raise UndefinedError("a mixture over a vector of parameters is beyond exact quadrature")
     sampling = study.statistic(truths[:, None])
     # A mixture's posterior mean swings from one component to another, which takes finer steps.
     points, shares = sampling.nodes(0.125 if mixed else 0.5)
+    if study.simulated:
+        # A regression's estimates are linear in the statistic, so two points are exact.
+        points = sampling.mean() + sampling.std() * np.array([-1, 1])[:, None, None]
+        shares = np.full((2, 1, 1), 0.5)
     statistics, shares = study.rebuild(points), shares * study.weights
     estimates = (
         case.prior.absorb(statistics).marginal(case.label).mean(),
@@ -42,7 +55,8 @@ def mse_ratio(case: Case, truths: Array) -> Array:
     if not np.isfinite(ours).all():
         raise UndefinedError("with so few data the posterior has no mean")
     # A sum whose outermost terms still count stands for an integral that diverges.
-    if not sampling.discrete and np.any(usual[[0, -1]] > 1e-3 * usual.sum(0)):
+    summed_out = not (sampling.discrete or study.simulated)
+    if summed_out and np.any(usual[[0, -1]] > 1e-3 * usual.sum(0)):
         raise UndefinedError("with so few data the usual estimator's MSE is infinite")
     return ours.sum(0) / usual.sum(0)
 
@@ -50,14 +64,14 @@ def mse_ratio(case: Case, truths: Array) -> Array:
 def accuracy(case: Case) -> Accuracy:
     case.prior.require_proper("centre to shrink the estimate towards")
     parts = [part for _, part in case.prior.parts]
-    sizes = np.array(case.sizes) / case.statistics.n
+    sizes = np.array(case.sizes) / case.n
     if min(sizes) < _LEAST_WEIGHT:
         raise UndefinedError("the prior is so weak that the MSEs differ only by rounding")
     # For a normal mean, the posterior mean wins within se·√(1 + 2n/size) of the prior's centre.
     reaches = [case.limit(6 * case.standard_error * np.sqrt(1 + 2 / size), 9.0) for size in sizes]
     ladders = [case.ladder(case.centre(p), r, 25) for p, r in zip(parts, reaches, strict=True)]
     truths = np.unique(np.concatenate(ladders))
-    truths = truths[case.support.inside(truths)]
+    truths = thinned(truths[case.support.inside(truths)], _MOST_TRUTHS)
     ratios = mse_ratio(case, truths)
     edges = np.r_[truths[0], crossings(lambda x: mse_ratio(case, x) - 1, truths).at, truths[-1]]
     first = 0 if ratios[0] < 1 else 1

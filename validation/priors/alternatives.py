@@ -1,6 +1,6 @@
 """The answer under other priors: the user's, automatic ones, and a sweep of its strength."""
 
-from collections.abc import Callable, Container
+from collections.abc import Container
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
@@ -8,12 +8,16 @@ from typing import NamedTuple
 import numpy as np
 
 from conjugate import Family, InputError, UndefinedError
+from conjugate.arrays import Array
 from conjugate.family import Statistics
+from conjugate.parameters import REAL
+from conjugate.roots import crossings
 from validation.curves import Curve, bulk_curve, peak_scaled
 from validation.marginals import Interval
 from validation.priors.case import Case
 from validation.priors.claim import Claim
 from validation.priors.conflict import p_values
+from validation.priors.vague import MOST_PULL, vague
 from validation.priors.worth import effective_sample_size
 from validation.results import FIGURE
 
@@ -54,6 +58,8 @@ def _answer(prior: Family, posterior: Family, claim: Claim) -> Answer:
     mean, sd, probability = map(
         float, (marginal.mean(), marginal.std(), claim.probability(posterior))
     )
+    if claim.stated and np.isnan(probability):
+        raise UndefinedError("its posterior is beyond the range of floating-point numbers")
     return Answer(repr(prior), mean, sd, median, (low, high), probability)
 
 
@@ -66,57 +72,90 @@ def alternative(name: str, prior: Family, statistics: Statistics, claim: Claim) 
     return Alternative(**vars(answer), name=name, conflict_p_value=conflict)
 
 
-def vague(case: Case) -> Family:
-    """The one-observation prior or, where the stated one is no stronger, a tenth of that."""
-    one = case.prior.vague(case.statistics)
-    weaker = max(case.sizes) > one.worth(case.label, case.statistics).size * (1 + 1e-9)
-    return one if weaker else case.prior.adjusted(case.label, strength=0.1)
+class Made(NamedTuple):
+    """An automatic prior, and how it was made."""
 
-
-def _sceptical(case: Case) -> Family:
-    case.prior.require_proper("centre to move")
-    case.claim.require_stated()
-    # A diffuse prior is sceptical of nothing, wherever it is centred.
-    wanted = case.statistics.n / 4
-    with suppress(UndefinedError):
-        wanted = max(wanted, effective_sample_size(case).size)
-    heaviest = max(case.prior.parts, key=lambda part: part[0])[1]
-    centred = heaviest.centred_at(case.label, case.claim.bound)
-
-    def sized(size: float) -> Family:
-        own = centred.worth(case.label, case.statistics).size
-        return centred.adjusted(case.label, strength=size / own)
-
-    # ELIR can fall short of the size that the update uses, by a constant.
-    shortfall = wanted - effective_sample_size(replace(case, prior=sized(wanted))).size
-    return sized(wanted + shortfall)
-
-
-def _robust(case: Case) -> Family:
-    return case.prior.robust(_ROBUST_WEIGHT, case.prior.vague(case.statistics))
-
-
-class _Recipe(NamedTuple):
-    build: Callable[[Case], Family]
+    prior: Family
     meaning: str
 
 
-AUTOMATIC = {
-    "vague": _Recipe(vague, "worth about one observation, or else a tenth of the stated prior"),
-    "sceptical": _Recipe(
-        _sceptical, "centred on the claim's bound, and worth at least a quarter of the data"
-    ),
-    "robust": _Recipe(
-        _robust, f"the stated prior, with {_ROBUST_WEIGHT:.0%} on a one-observation component"
-    ),
-}
+def _vague(case: Case) -> Made:
+    meaning = f"wider in every parameter, and worth at most {MOST_PULL:.0%} of the data"
+    return Made(vague(case), meaning)
+
+
+def _reference(case: Case) -> Made:
+    case.prior.require_proper("other reference prior")
+    return Made(case.prior.reference_for(case.statistics), "the family's reference prior")
+
+
+def _sceptical(case: Case) -> Made:
+    """The first of three that makes the claim no more probable than the stated prior does."""
+    case.prior.require_proper("centre to move")
+    case.claim.require_stated()
+    heaviest = max(case.prior.parts, key=lambda part: part[0])[1]
+    size = _sceptics_size(case, heaviest)
+    worth = "worth at least a quarter of the data"
+    candidates = [
+        Made(_at_even_odds(case, heaviest, size), f"even odds on the claim, and {worth}"),
+        Made(_sized(case, heaviest, size), f"the stated centre, against the claim, and {worth}"),
+    ]
+    stated = case.claim.probability(case.posterior)
+    for made in candidates:
+        doubts = case.claim.probability(made.prior) <= 0.5 + 1e-6
+        if doubts and case.claim.probability(made.prior.absorb(case.statistics)) <= stated:
+            return made
+    return Made(case.prior, "the stated prior, since a sceptic's would favour the claim more")
+
+
+def _sized(case: Case, prior: Family, size: float) -> Family:
+    return prior.adjusted(case.label, strength=size / prior.worth(case.label, case.statistics).size)
+
+
+def _sceptics_size(case: Case, heaviest: Family) -> float:
+    # A diffuse prior is sceptical of nothing, wherever it is centred.
+    wanted = case.n / 4
+    with suppress(UndefinedError):
+        wanted = max(wanted, effective_sample_size(case).size)
+    trial = _sized(case, heaviest.centred_at(case.label, case.claim.bound), wanted)
+    # ELIR can fall short of the size that the update uses, by a constant.
+    return 2 * wanted - effective_sample_size(replace(case, prior=trial)).size
+
+
+def _at_even_odds(case: Case, heaviest: Family, size: float) -> Family:
+    """With its median on the claim's bound. A skewed prior with its mean there takes a side."""
+    centred = _sized(case, heaviest.centred_at(case.label, case.claim.bound), size)
+    if case.support is REAL:
+        return centred
+
+    def moved(shift: Array) -> Family:
+        return _sized(case, centred.adjusted(case.label, shift), size)
+
+    shifts = np.sinh(np.linspace(-6, 6, 49))
+    found = crossings(lambda shift: case.claim.probability(moved(shift)) - 0.5, shifts).at
+    return moved(found[0]) if found.size else centred
+
+
+def _robust(case: Case) -> Made:
+    prior = case.prior.robust(_ROBUST_WEIGHT, case.prior.vague(case.statistics))
+    return Made(prior, f"the stated prior, with {_ROBUST_WEIGHT:.0%} on a wider component")
+
+
+AUTOMATIC = {"vague": _vague, "reference": _reference, "sceptical": _sceptical, "robust": _robust}
 
 
 def automatic(case: Case, kind: str, taken: Container[str]) -> Alternative:
     """``taken`` holds the names of the user's own priors."""
-    build, meaning = AUTOMATIC[kind]
-    name = f"automatic {kind}" if kind in taken else kind
-    return replace(alternative(name, build(case), case.statistics, case.claim), meaning=meaning)
+    prior, meaning = AUTOMATIC[kind](case)
+    row = alternative(automatic_name(kind, taken), prior, case.statistics, case.claim)
+    if kind == "reference":
+        # It states no belief for the data to contradict.
+        row = replace(row, conflict_p_value=np.nan)
+    return replace(row, meaning=meaning)
+
+
+def automatic_name(kind: str, taken: Container[str]) -> str:
+    return f"automatic {kind}" if kind in taken else kind
 
 
 def strengths(case: Case) -> tuple[Strength, ...]:

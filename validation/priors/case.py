@@ -1,5 +1,6 @@
 """What every question is asked about: a prior, its data and a claim."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,6 +11,9 @@ from conjugate.arrays import Array
 from conjugate.family import Statistics
 from conjugate.parameters import REAL, Support
 from validation.priors.claim import Claim
+
+# Of one array; a regression works with several of this size at once.
+_MOST_NUMBERS = 2_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,12 +40,24 @@ class Case:
         """The data that each component of the prior stands for."""
         return [float(p.worth(self.label, self.statistics).size) for _, p in self.prior.parts]
 
+    @cached_property
+    def n(self) -> float:
+        """What the data are worth; the number of rows where that is nothing, as if all censored."""
+        return float(self.prior.data_size(self.statistics) or self.statistics.n)
+
     def centre(self, family: Family) -> Array:
         return family.by_label(family.centre())[self.label]
 
     def margin(self, posterior: Family) -> Array:
         """From 0 up, the claim is accepted."""
         return self.claim.probability(posterior) - self.threshold
+
+    def in_blocks(self, function: Callable[[Array], Array], points: Array, each: int) -> Array:
+        """``function`` on a long first axis, where one point takes ``each`` numbers to work out."""
+        if not np.ndim(points) or not len(points):
+            return function(points)
+        step = max(1, _MOST_NUMBERS // (each * len(self.prior.parts)))
+        return np.concatenate([function(points[i : i + step]) for i in range(0, len(points), step)])
 
     def limit(self, reach: Array, most: float) -> Array:
         """A distance on the unconstrained scale. On a log or logit scale, a little goes far."""
@@ -56,7 +72,7 @@ class Case:
             self.prior.locate(k)[0].support.inside(v) for k, v in self.prior.by_label(point).items()
         ):
             point = self.posterior.centre()
-        variance = self.prior.unit_variance(self.label, point, self.statistics) / self.statistics.n
+        variance = self.prior.unit_variance(self.label, point, self.statistics) / self.n
         stretch = np.exp(self.support.log_jacobian(self.prior.by_label(point)[self.label]))
         return self.limit(np.sqrt(variance) / stretch, 1.0)
 

@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from conjugate import Family, InputError, checks
+from conjugate import Family, InputError, UndefinedError, checks
 from conjugate.arrays import Array
 from validation.marginals import marginals
 from validation.observed import observe, observe_groups
@@ -17,12 +18,15 @@ from validation.priors.accuracy import accuracy
 from validation.priors.alternatives import AUTOMATIC, Alternative, alternative, automatic, strengths
 from validation.priors.case import Case
 from validation.priors.claim import parse_claim
-from validation.priors.conflict import Conflict, check_conflict
+from validation.priors.conflict import Conflict, borrowing, check_conflict
 from validation.priors.decision import decision_rule
+from validation.priors.groups import GroupCheck, check_group
 from validation.priors.power_scaling import power_scaling
 from validation.priors.prediction import histogram, histogram_name, predict
 from validation.priors.result import PriorCheck
 from validation.priors.tipping import tipping_points
+from validation.results import Verdict
+from validation.seeds import resolve_seed
 
 
 @np.errstate(all="ignore")
@@ -66,27 +70,43 @@ def check_prior(
             return question()
         except InputError as error:
             unanswered[name] = str(error)
-            return otherwise
+        except Exception as error:
+            # One question's failure must not cost the user every other answer.
+            unanswered[name] = f"it could not be computed ({type(error).__name__}: {error})"
+        return otherwise
 
     def under(name: str, other: Family) -> Alternative:
-        try:
-            return alternative(name, other, observe(other, y, summary, design).statistics, stated)
-        except InputError as error:
-            raise InputError(f"under {name}: {error}") from None
+        return alternative(name, other, observe(other, y, summary, design).statistics, stated)
 
     given = _named(alternatives)
     rows = [alternative("stated", prior, case.statistics, stated)]
-    rows += [under(name, other) for name, other in given.items()]
-    made = (ask(f"{k}_prior", partial(automatic, case, k, given), None) for k in AUTOMATIC)
+    for name, other in given.items():
+        try:
+            rows.append(under(name, other))
+        except UndefinedError as error:
+            unanswered[f"alternative {name}"] = str(error)
+        except InputError as error:
+            raise InputError(f"under {name}: {error}") from None
+    kinds = [kind for kind in AUTOMATIC if prior.proper or kind != "reference"]
+    made = (ask(f"{k}_prior", partial(automatic, case, k, given), None) for k in kinds)
     rows += [row for row in made if row]
     size = ask("effective_sample_size", partial(worth.effective_sample_size, case), None)
     weights = zip(prior.parts, case.posterior.parts, strict=True) if len(prior.parts) > 1 else ()
-    prediction = predict(case.posterior, observed.data)
+    prediction = ask("prediction", partial(predict, case.posterior, observed.data), None)
+    drawn = None
+    if prediction and observed.data:
+        drawn = ask("histogram", partial(histogram, observed.data["y"], prediction.discrete), None)
+
+    def in_group(name: str) -> GroupCheck:
+        group = groups[name]
+        return check_group(name, replace(case, statistics=group.statistics), group, given)
+
     comparison = None
     if mcmc:
         from validation.checks import cross_validate
 
-        comparison = cross_validate(prior, y, seed=seed, **design)
+        seed = resolve_seed(seed)
+        comparison = ask("mcmc", partial(cross_validate, prior, y, seed=seed, **design), None)
     return PriorCheck(
         **vars(conclude(prior, observed, groups, names or {}, [case.label])),
         claim=stated,
@@ -97,17 +117,17 @@ def check_prior(
         prior_claim_probability=float(stated.probability(prior)) if prior.proper else math.nan,
         claim_probability=rows[0].claim_probability,
         prediction=prediction,
-        group_checks=tuple(
-            alternative(name, prior, group.statistics, stated) for name, group in groups.items()
-        ),
-        histogram=histogram(observed.data["y"], prediction.discrete) if observed.data else None,
-        histogram_name=histogram_name(observed.data, prediction),
+        group_checks=tuple(map(in_group, groups)),
+        histogram=drawn,
+        histogram_name=histogram_name(observed.data, prediction) if prediction else "",
         effective_sample_size=size.size if size else math.nan,
         effective_sample_size_method=size.method if size else None,
         effective_sample_size_note=size.reason if size else None,
+        data_size=float(prior.data_size(case.statistics)),
         prior_weight=ask("prior_weight", partial(worth.prior_weight, case), math.nan),
         mixture_weights=tuple((math.exp(a), math.exp(b)) for (a, _), (b, _) in weights),
         conflict=ask("conflict", partial(check_conflict, prior, case.statistics), Conflict()),
+        borrowing=ask("borrowing", partial(borrowing, case), None),
         alternatives=tuple(rows),
         power_scaling=ask("power_scaling", partial(power_scaling, case), ()),
         tipping_points=ask("tipping_points", partial(tipping_points, case), ()),
@@ -115,7 +135,7 @@ def check_prior(
         accuracy=ask("accuracy", partial(accuracy, case), None),
         decision_rule=ask("decision_rule", partial(decision_rule, case), None),
         mcmc=comparison,
-        verdict=comparison.verdict if comparison else None,
+        verdict=comparison.verdict if comparison else Verdict.INCONCLUSIVE if mcmc else None,
         seed=comparison.seed if comparison else None,
     )
 

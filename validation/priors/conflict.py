@@ -5,11 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from conjugate import Family
+from conjugate import Family, UndefinedError
 from conjugate.arrays import Array
 from conjugate.distributions.surprise import surprise
 from conjugate.family import Statistics
 from validation.marginals import Interval
+from validation.priors.case import Case
+from validation.priors.vague import widest_split
 
 #: A p-value below this is called a conflict.
 LEVEL = 0.05
@@ -48,8 +50,30 @@ def p_values(prior: Family, statistics: Statistics) -> tuple[Array, list[Array]]
 
 def check_conflict(prior: Family, statistics: Statistics) -> Conflict:
     overall, each = p_values(prior, statistics)
+    if np.isnan(overall):
+        raise UndefinedError(
+            "the prior's predictions are beyond the range of floating-point numbers"
+        )
     steps, checks = prior.predicted(statistics), []
     for step, p_value in zip(steps, each, strict=True):
         low, high = map(float, step.distribution.interval())
         checks.append(StatisticCheck(step.label, float(step.value), (low, high), float(p_value)))
     return Conflict(float(overall), tuple(checks), steps[0].caveat or None)
+
+
+@dataclass(frozen=True)
+class Borrowing:
+    """What the data did to the informative part of a mixture that also has a wide one."""
+
+    weight_before: float
+    weight_after: float
+    #: Of the informative part alone.
+    conflict_p_value: float
+
+
+def borrowing(case: Case) -> Borrowing | None:
+    if len(case.prior.parts) == 1 or not (split := widest_split(case)):
+        return None
+    after = [w for i, (w, _) in enumerate(case.posterior.parts) if i not in split.places]
+    p_value = check_conflict(split.informative, case.statistics).p_value
+    return Borrowing(split.weight, float(np.exp(after).sum()), p_value)

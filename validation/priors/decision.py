@@ -40,8 +40,13 @@ def acceptance(case: Case, truths: Array) -> Callable[[Array], tuple[Array, Arra
     """
     study = case.prior.replication(case.label, case.statistics, fine=True)
 
-    def margin(statistic: Array) -> Array:
+    each = len(study.weights) * len(case.prior.labels)
+
+    def block(statistic: Array) -> Array:
         return case.margin(case.prior.absorb(study.rebuild(statistic)))
+
+    def margin(statistic: Array) -> Array:
+        return case.in_blocks(block, statistic, each)
 
     spread = study.statistic(truths)
     grid = np.unique(np.r_[spread.ppf(1e-14).min(), spread.median(), spread.isf(1e-14).max()])
@@ -54,10 +59,10 @@ def acceptance(case: Case, truths: Array) -> Callable[[Array], tuple[Array, Arra
 
     def chance(truth: Array) -> tuple[Array, Array]:
         tails = study.statistic(np.asarray(truth)[..., None]).sf(edges)
-        each = at_start + (tails * np.where(flips.rising, 1, -1)) @ columns
+        by_node = at_start + (tails * np.where(flips.rising, 1, -1)) @ columns
         # The draws come in mirrored pairs, so only half of them count.
-        error = each.std(-1) / np.sqrt(each.shape[-1] / 2) * study.simulated
-        return np.clip(each @ study.weights, 0, 1), error
+        error = by_node.std(-1) / np.sqrt(by_node.shape[-1] / 2) * study.simulated
+        return np.clip(by_node @ study.weights, 0, 1), error
 
     return chance
 

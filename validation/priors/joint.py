@@ -1,35 +1,57 @@
-"""Quadrature over the parameters of one component of a mixture."""
+"""Quadrature over the parameters of a mixture."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
+from scipy import special
 
-from conjugate import Family, UndefinedError
+from conjugate import Family, Mixture, UndefinedError
 from conjugate.arrays import Array
 from conjugate.distributions.quadrature import score_nodes
 from validation.priors.claim import Claim
 
 _SCORES = np.linspace(-8, 8, 17)
 _ORDER = 6
+_MOST_GROUPS = 6
+_MOST_MARKS = 85
+
+
+def thinned(points: Array, most: int) -> Array:
+    """At most that many of them along the first axis, evenly by rank, with both ends."""
+    if len(points) <= most:
+        return points
+    return np.sort(points, axis=0)[np.linspace(0, len(points) - 1, most).round().astype(int)]
 
 
 def joint_nodes(
-    over: Family, others: Sequence[Family], claim: Claim
-) -> tuple[dict[str, Array], Array]:
-    """Values and probabilities, on panels that resolve ``others`` and end at the claim's bound."""
-    if any(parameter.shape for parameter in over.parameters):
+    parts: Sequence[tuple[Array, Family]], claim: Claim
+) -> Iterator[tuple[dict[str, Array], Array]]:
+    """Values and log weights for a sum over weighted parts, a few parts at a time.
+
+    The panels resolve every part and end at the claim's bound. Their number has a limit, so the
+    time is linear in the number of parts.
+    """
+    if any(parameter.shape for parameter in parts[0][1].parameters):
         raise UndefinedError("a mixture over a vector of parameters is beyond exact quadrature")
+    for places in np.array_split(np.arange(len(parts)), min(len(parts), _MOST_GROUPS)):
+        log_weights, group = zip(*(parts[place] for place in places), strict=True)
+        over = Mixture(special.softmax(log_weights), group) if len(group) > 1 else group[0]
+        values, weights = _nodes(over, [part for _, part in parts], claim)
+        yield values, special.logsumexp(log_weights) + np.log(weights)
+
+
+def _nodes(over: Family, others: Sequence[Family], claim: Claim) -> tuple[dict[str, Array], Array]:
     values, weights = over.centre(), np.ones(())
     for depth in range(len(over.parameters)):
         label, _, own = over.conditionals(values)[depth]
         scores = _SCORES.reshape((-1,) + (1,) * depth)
-        marks = [
-            o.conditionals(values)[depth].distribution.at_score(scores)
-            for o in others
-            if o is not over
-        ]
-        marks += [np.full(scores[:1].shape, claim.bound)] if label == claim.label else []
-        spread = [np.broadcast_to(m, (len(m), *weights.shape)) for m in marks]
-        points, shares = score_nodes(own, scores, np.concatenate(spread), _ORDER)
+        each = [o.conditionals(values)[depth].distribution for o in others if o is not over]
+        marks = np.concatenate(
+            [np.broadcast_to(d.at_score(scores), (len(scores), *weights.shape)) for d in each]
+        )
+        marks = thinned(marks, _MOST_MARKS)
+        if label == claim.label:
+            marks = np.concatenate([marks, np.full((1, *weights.shape), claim.bound)])
+        points, shares = score_nodes(own, scores, marks, _ORDER)
         values[label], weights = over.locate(label)[0].support.interior(points), weights * shares
     return values, weights

@@ -62,26 +62,28 @@ def _predicted(who: str, prediction: Prediction) -> str:
         f"{key} = {np.round(value, 6).tolist()}".removesuffix(".0")
         for key, value in prediction.design.items()
     ]
-    mean, sd, ends = moments(prediction.mean, prediction.sd, prediction.interval)
     new = "a new observation" + (f" with {sentences.listed(given)}" if given else "")
-    return f"For {new}, the {who}'s 95% prediction is {ends} (mean {mean}, sd {sd})."
+    text = f"For {new}, the {who}'s 95% prediction is {sentences.span(prediction.interval)}"
+    mean, sd, _ = moments(prediction.mean, prediction.sd, prediction.interval)
+    if math.isfinite(prediction.sd):
+        return f"{text} (mean {mean}, sd {sd})."
+    return f"{text} (mean {mean})." if math.isfinite(prediction.mean) else f"{text}."
 
 
 def _assumed(check: PriorCheck) -> Iterator[Block]:
     yield Code(check.prior_call)
     if check.prior:
         before = check.prior[check.claim.label]
-        yield (
-            f"Before the data, {check.named(check.claim.label)} was as likely to lie below "
-            f"{moments(before.median, before.sd, before.interval)[0]} as above, and 95% sure to "
-            f"lie in {interval(before.interval)}."
-            + (
-                f" The prior already gives {check.claim} a probability "
-                f"{sentences.of_chance(check.prior_claim_probability)}."
-                if check.claim.stated
-                else ""
-            )
-        )
+        low, high = before.interval
+        text = (
+            f"Before the data, {check.named(check.claim.label)} had a median of "
+            f"{sentences.figure(before.median, (high - low) / 4)} and a 95% interval from "
+            f"{sentences.span(before.interval)}."
+        ).replace("of above", "above")
+        if check.claim.stated:
+            chance_before = sentences.of_chance(check.prior_claim_probability)
+            text += f" The prior gives {check.claim} a probability {chance_before}."
+        yield text
         rows = [
             [check.named(label), *each.cells(), number(each.sd * each.sd)]
             for label, each in check.prior.items()
@@ -95,7 +97,9 @@ def _assumed(check: PriorCheck) -> Iterator[Block]:
 def _concluded(check: PriorCheck) -> Iterator[Block]:
     yield Code(check.calls())
     yield sentences.conclusion(check)
-    yield _predicted("posterior", check.prediction)
+    if check.prediction:
+        yield _predicted("posterior", check.prediction)
+    yield from _why_not(check, prediction="prediction")
     yield from check.tables()
     if check.group_checks:
         caption = f"Each group: p below {check.group_level:.3g} is called a conflict"
@@ -123,8 +127,13 @@ def _worth(check: PriorCheck) -> Iterator[Block]:
 def _conflict(check: PriorCheck) -> Iterator[Block]:
     conflict = check.conflict
     if conflict.checks:
+        answer = "None was found"
+        if conflict.found:
+            answer = "Yes"
+        elif any(sentences.conflicts(check)):
+            answer = "Not with the mixture as a whole"
         yield (
-            f"{'Yes' if conflict.found else 'None was found'} ({sentences.conflict_p(check)}). "
+            f"{answer} ({sentences.conflict_p(check)}). "
             "This is the prior's probability of data at least as surprising as these; "
             f"below {LEVEL} is called a conflict."
             + (
@@ -146,7 +155,9 @@ def _conflict(check: PriorCheck) -> Iterator[Block]:
         yield Table(
             ["statistic", "observed", "95% prior prediction", "p"], rows, "Evans–Moshonov check"
         )
-    yield from _why_not(check, conflict="check")
+    if check.borrowing and not conflict.found:
+        yield from sentences.conflicts(check)
+    yield from _why_not(check, conflict="check", borrowing="check of the informative part")
 
 
 def answer_cells(check: PriorCheck, answer: Answer) -> dict[str, str]:
@@ -180,12 +191,19 @@ _QUANTITIES = {
 
 def _others(check: PriorCheck) -> Iterator[Block]:
     label = check.named(check.claim.label)
-    if check.claim.stated and len(check.alternatives) > 1:
-        yield sentences.agreement(check)
+    yield from sentences.reversal(check)
+    yield from sentences.sensitivity(check)
     caption = f"Posterior of {label} under each prior"
     yield _answers(check, "prior", check.alternatives, caption, LEVEL)
     rows = [[a.name, a.meaning, a.prior_call] for a in check.alternatives]
     yield Table(["prior", "meaning", "definition"], rows, "The priors tried")
+    if names := list(dict.fromkeys(name for group in check.group_checks for name in group.under)):
+        rows = []
+        for group in check.group_checks:
+            each = [group.claim_probability, *(group.under.get(name, math.nan) for name in names)]
+            cells = ["none" if math.isnan(p) else chance(p, check.threshold) for p in each]
+            rows.append([group.name, *cells])
+        yield Table(["group", "stated", *names], rows, f"P({check.claim}) in each group")
     if check.tipping_points:
         caption = f"Tipping points: each change alone brings P({check.claim}) to {check.threshold}"
         yield Table(
@@ -193,6 +211,8 @@ def _others(check: PriorCheck) -> Iterator[Block]:
             [_tipping(check, point) for point in check.tipping_points],
             caption,
         )
+        against = check.tipping_points[-1].against
+        yield f"The weight that is not on the informative part is on {against}."
     if check.power_scaling:
         header = ["scaled", "power", "mean", "sd", "shift in posterior sds"]
         header += [f"P({check.claim})"] * check.claim.stated
@@ -215,11 +235,13 @@ def _others(check: PriorCheck) -> Iterator[Block]:
     yield from _why_not(
         check,
         vague_prior="vague prior",
+        reference_prior="reference prior",
         sceptical_prior="sceptical prior",
         robust_prior="robust prior",
         tipping_points="tipping points",
         power_scaling="power-scaling",
         strengths="slider",
+        **{key: f"answer under {key.partition(' ')[2]}" for key in check.unanswered if " " in key},
     )
 
 
@@ -229,9 +251,8 @@ def _tipping(check: PriorCheck, point: TippingPoint) -> list[str]:
         low, high = (number(end, digits=3) for end in point.searched)
         accepted = "always" if check.claim_probability >= check.threshold else "never"
         return [quantity, number(point.stated), f"nowhere from {low} to {high}", accepted]
-    scale = abs(point.value - point.stated)
     accepted = "above it" if point.accepted_above else "below it"
-    return [quantity, number(point.stated, scale), number(point.value, scale), accepted]
+    return [quantity, *sentences.tipping_values(point), accepted]
 
 
 def _given(check: PriorCheck, given: str) -> str:

@@ -73,16 +73,17 @@ def scale_prior(case: Case, power: float) -> _Figures:
     if len(parts) == 1:
         return _figures(case, posteriors[0])
     # (Σ w p)^α is no mixture. But it is Σ (w p)^α, which is one, times a bounded ratio.
-    points, log_masses = list[Array](), list[Array]()
-    for index, posterior in enumerate(posteriors):
-        (weight, part), middle = parts[index], posterior.centre()
+    weighted = []
+    for (weight, part), posterior in zip(parts, posteriors, strict=True):
+        middle = posterior.centre()
         evidence = power * (weight + part.log_density(middle)) - posterior.log_density(middle)
-        evidence += part.log_kernel(middle, case.statistics)
-        values, shares = joint_nodes(posterior, posteriors, case.claim)
+        weighted.append((evidence + part.log_kernel(middle, case.statistics), posterior))
+    points, log_masses = list[Array](), list[Array]()
+    for values, log_shares in joint_nodes(weighted, case.claim):
         terms = stack_last([w + other.log_density(values) for w, other in parts])
         ratio = power * log_sum_exp(terms) - log_sum_exp(power * terms)
-        log_masses.append(np.ravel(evidence + ratio + np.log(shares)))
-        points.append(np.broadcast_to(values[case.label], shares.shape).ravel())
+        log_masses.append(np.ravel(ratio + log_shares))
+        points.append(np.broadcast_to(values[case.label], log_shares.shape).ravel())
     x, log_mass = np.concatenate(points), np.concatenate(log_masses)
     x, log_mass = x[np.isfinite(log_mass)], log_mass[np.isfinite(log_mass)]
     mass = np.exp(log_mass - log_mass.max())

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -12,8 +13,9 @@ from validation.priors import narrative, sentences
 from validation.priors.accuracy import Accuracy
 from validation.priors.alternatives import Alternative, Strength
 from validation.priors.claim import Claim
-from validation.priors.conflict import LEVEL, Conflict
+from validation.priors.conflict import LEVEL, Borrowing, Conflict
 from validation.priors.decision import DecisionRule
+from validation.priors.groups import GroupCheck
 from validation.priors.power_scaling import Scaled
 from validation.priors.prediction import Prediction
 from validation.priors.tipping import TippingPoint
@@ -36,9 +38,9 @@ class PriorCheck(PosteriorSummary):
     prior_claim_probability: float
 
     claim_probability: float
-    prediction: Prediction
+    prediction: Prediction | None
     #: The claim and the conflict check in each group.
-    group_checks: tuple[Alternative, ...]
+    group_checks: tuple[GroupCheck, ...]
     histogram: Curve | None = field(metadata=FIGURE, compare=False)
     histogram_name: str = field(metadata=FIGURE)
 
@@ -46,11 +48,14 @@ class PriorCheck(PosteriorSummary):
     effective_sample_size_method: str | None
     #: Why the method is not ELIR.
     effective_sample_size_note: str | None
+    #: What the data are worth, counted as the prior is. It is ``n`` unless rows differ in worth.
+    data_size: float
     prior_weight: float
     #: Each component's weight before and after the data; empty unless the prior is a mixture.
     mixture_weights: tuple[tuple[float, float], ...]
 
     conflict: Conflict
+    borrowing: Borrowing | None
 
     alternatives: tuple[Alternative, ...]
     power_scaling: tuple[Scaled, ...]
@@ -69,6 +74,15 @@ class PriorCheck(PosteriorSummary):
     def group_level(self) -> float:
         """The groups share the level, or with enough of them one would always seem to conflict."""
         return LEVEL / max(len(self.group_checks), 1)
+
+    def accepts(self, probability: float) -> bool:
+        return probability >= self.threshold
+
+    def reverses(self, probability: float) -> bool:
+        """Whether the decision at this probability is not the one under the stated prior."""
+        if math.isnan(probability):
+            return False
+        return self.accepts(probability) != self.accepts(self.claim_probability)
 
     def describe(self) -> str:
         blocks = ["\n".join(sentences.opening(self))]

@@ -1,7 +1,7 @@
 """The priors at which the claim's probability crosses the threshold."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import special
@@ -10,8 +10,8 @@ from conjugate import Family, Mixture
 from conjugate.arrays import Array, stack_last
 from conjugate.roots import crossings
 from validation.marginals import Interval
-from validation.priors.alternatives import vague
 from validation.priors.case import Case
+from validation.priors.vague import weight_split
 
 _STRENGTHS = np.log(10) * np.linspace(-6, 6, 145)
 
@@ -28,12 +28,18 @@ class TippingPoint:
     accepted_above: bool | None
     prior_call: str | None
     searched: Interval
+    #: The most by which that prior and the stated one differ in P(parameter < x), over all x.
+    distance: float = np.nan
+    #: For a weight: the vague part, and its weight at the tipping point, which may be tiny.
+    against: str | None = None
+    vague_weight: float = np.nan
 
 
 def tipping_points(case: Case) -> tuple[TippingPoint, ...]:
     case.claim.require_stated()
     case.prior.require_proper("mean, sd or weight to vary")
-    return (*_of_mean(case), *_of_sd(case), *_of_weight(case))
+    points = [point for point, _ in (*_of_mean(case), *_of_sd(case))]
+    return (*points, *_of_weight(case))
 
 
 def _search(
@@ -43,21 +49,42 @@ def _search(
     grid: Array,
     build: Callable[[Array], Family],
     read: Callable[[Array], Array],
-) -> Iterator[TippingPoint]:
-    """``build`` makes the prior at each point of the grid, and ``read`` gives its quantity."""
-    found = crossings(lambda x: case.margin(build(x).absorb(case.statistics)), grid)
+) -> Iterator[tuple[TippingPoint, float]]:
+    """Each tipping point, with its place on the grid.
+
+    ``build`` makes the prior at each point of the grid, and ``read`` gives its quantity.
+    """
+
+    def margin(x: Array) -> Array:
+        return case.margin(build(x).absorb(case.statistics))
+
+    each = len(case.prior.labels) ** 2
+    found = crossings(lambda x: case.in_blocks(margin, x, each), grid)
     first, last = map(float, read(grid[[0, -1]]))
     searched = (min(first, last), max(first, last))
+    nowhere = TippingPoint(quantity, float(stated), np.nan, None, None, searched)
     for root, rising in zip(found.at, found.rising, strict=True):
-        above = bool(rising == (last > first))
-        yield TippingPoint(
-            quantity, float(stated), float(read(root)), above, repr(build(root)), searched
+        tipped = build(root)
+        point = replace(
+            nowhere,
+            value=float(read(root)),
+            accepted_above=bool(rising == (last > first)),
+            prior_call=repr(tipped),
+            distance=_distance(case, tipped),
         )
+        yield point, root
     if not found.at.size:
-        yield TippingPoint(quantity, float(stated), np.nan, None, None, searched)
+        yield nowhere, np.nan
 
 
-def _of_mean(case: Case) -> Iterator[TippingPoint]:
+def _distance(case: Case, other: Family) -> float:
+    stated, changed = case.prior.marginal(case.label), other.marginal(case.label)
+    levels = np.linspace(0.01, 0.99, 25)
+    x = np.r_[stated.ppf(levels), changed.ppf(levels)]
+    return float(np.nanmax(abs(stated.cdf(x) - changed.cdf(x))))
+
+
+def _of_mean(case: Case) -> Iterator[tuple[TippingPoint, float]]:
     def build(shift: Array) -> Family:
         return case.prior.adjusted(case.label, shift)
 
@@ -70,14 +97,12 @@ def _of_mean(case: Case) -> Iterator[TippingPoint]:
     distance = abs(free(case.claim.bound) - free(case.centre(case.prior)))
     distance += abs(free(case.claim.bound) - free(case.centre(case.posterior)))
     # A weak prior has to move far: by the data's distance from the bound, over its own weight.
-    reach = case.limit(
-        10 * (distance + 10 * error) * (1 + case.statistics.n / min(case.sizes)), 15.0
-    )
+    reach = case.limit(10 * (distance + 10 * error) * (1 + case.n / min(case.sizes)), 15.0)
     grid = error * np.sinh(np.linspace(-1, 1, 401) * np.arcsinh(reach / error))
     return _search(case, "mean" if has_mean else "median", read(0.0), grid, build, read)
 
 
-def _of_sd(case: Case) -> Iterator[TippingPoint]:
+def _of_sd(case: Case) -> Iterator[tuple[TippingPoint, float]]:
     def build(log_strength: Array) -> Family:
         return case.prior.adjusted(case.label, strength=np.exp(log_strength))
 
@@ -85,7 +110,7 @@ def _of_sd(case: Case) -> Iterator[TippingPoint]:
         return build(log_strength).marginal(case.label).std()
 
     # A million times stronger than the data, too, however weak the stated prior is.
-    beyond = np.log(case.statistics.n / max(case.sizes))
+    beyond = np.log(case.n / max(case.sizes))
     grid = np.unique(np.r_[_STRENGTHS, _STRENGTHS + beyond].round(12))
     if np.isfinite(sd(grid[0])):
         return _search(case, "sd", sd(0.0), grid, build, sd)
@@ -93,19 +118,13 @@ def _of_sd(case: Case) -> Iterator[TippingPoint]:
 
 
 def _of_weight(case: Case) -> Iterator[TippingPoint]:
-    """The weight on the informative part: all but a mixture's weakest component, or the prior."""
-    parts = [case.prior.parts[index] for index in np.argsort(case.sizes)]
-    informative, weak, stated = case.prior, vague(case), 1.0
-    if len(parts) > 1 and parts[0][0] < 0:
-        logs, rest = zip(*parts[1:], strict=True)
-        informative, weak, stated = (
-            Mixture(special.softmax(logs), rest),
-            parts[0][1],
-            -np.expm1(parts[0][0]),
-        )
+    """The weight on the informative part, with the rest on a part that really is vague."""
+    split = weight_split(case)
 
     def build(odds: Array) -> Family:
-        return Mixture(special.expit(stack_last([odds, -odds])), [informative, weak])
+        return Mixture(special.expit(stack_last([odds, -odds])), [split.informative, split.wide])
 
     # The ends round to exactly 0 and 1: in a gross conflict, any vague weight at all can decide.
-    return _search(case, "weight", stated, np.linspace(-800, 800, 401), build, special.expit)
+    grid = np.linspace(-800, 800, 401)
+    for point, odds in _search(case, "weight", split.weight, grid, build, special.expit):
+        yield replace(point, against=repr(split.wide), vague_weight=float(special.expit(-odds)))

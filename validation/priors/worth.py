@@ -4,9 +4,11 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from scipy import special
 
 from conjugate import Family, UndefinedError
-from conjugate.arrays import Array
+from conjugate.arrays import Array, stack_last
+from conjugate.distributions import Mixed
 from validation.priors.case import Case
 from validation.priors.joint import joint_nodes
 
@@ -41,7 +43,7 @@ def _elir(case: Case, own: list[Array]) -> float:
     if all(_touches_an_end(part, case.label) for _, part, _ in parts):
         raise UndefinedError("it misleads, as the prior's density does not fall to 0 at an end")
     if len(parts) > 1:
-        elir -= sum(weight * _disagreement(case, part) for weight, part, _ in parts)
+        elir -= _disagreement(case)
     if not elir > 0:
         raise UndefinedError("it is not positive for this prior")
     return float(elir)
@@ -52,17 +54,20 @@ def _touches_an_end(prior: Family, label: str) -> bool:
     return any(np.isfinite(end) and marginal.logpdf(end) > -np.inf for end in marginal.support())
 
 
-def _disagreement(case: Case, part: Family) -> float:
+def _disagreement(case: Case) -> float:
     """−(log p)″ of a mixture is its components' mean, less the variance of their slopes."""
-    values, weights = joint_nodes(part, [other for _, other in case.prior.parts], case.claim)
-    own, mixed = (
-        step.distribution.slope(step.value)
-        for family in (part, case.prior)
-        for step in family.conditionals(values)
-        if step.label == case.label
-    )
-    terms = weights * (own - mixed) ** 2 * part.unit_variance(case.label, values, case.statistics)
-    return float(np.nansum(terms))
+    parts, total = [part for part in case.prior.parts if part[0] > -np.inf], 0.0
+    for values, log_weights in joint_nodes(parts, case.claim):
+        step = next(step for step in case.prior.conditionals(values) if step.label == case.label)
+        assert isinstance(step.distribution, Mixed)
+        terms = stack_last([w + part.log_density(values) for w, part in case.prior.parts])
+        shares = special.softmax(terms, axis=-1)
+        slopes = stack_last([each.slope(step.value) for each in step.distribution.components])
+        gaps = slopes - step.distribution.slope(step.value)[..., None]
+        variance = np.nansum(shares * gaps**2, axis=-1)
+        unit = case.prior.unit_variance(case.label, values, case.statistics)
+        total += np.nansum(np.exp(log_weights) * variance * unit)
+    return float(total)
 
 
 def moment_matched(case: Case) -> float:

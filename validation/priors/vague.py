@@ -1,0 +1,90 @@
+"""Vague priors: the one to try in place of the stated prior, and the vague part of a mixture."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from conjugate import Family, Mixture
+from conjugate.family import Statistics
+from validation.priors.case import Case
+from validation.priors.worth import prior_weight
+
+#: The most that a vague prior adds to any sum of the update, as a share of what the data add.
+MOST_PULL = 0.05
+#: The same for a mixture's component, which must also keep a chance against the informative one.
+_MOST_PULL_AS_COMPONENT = 0.1
+#: A user's component is vague if it is worth no more observations and has no more weight than this.
+_MOST_OBSERVATIONS = 3
+_MOST_WEIGHT = 1 / 3
+
+
+class Split(NamedTuple):
+    """A prior as ``weight`` on an informative part and the rest on a wide one."""
+
+    informative: Family
+    wide: Family
+    weight: float
+    #: The wide part's places among the stated prior's components.
+    places: tuple[int, ...] = ()
+
+
+def vague(case: Case) -> Family:
+    """Wider than the stated prior in every parameter, and of little weight beside the data."""
+    return _light(case.prior.vague(case.statistics), case.statistics, MOST_PULL)
+
+
+def _light(prior: Family, statistics: Statistics, most: float) -> Family:
+    pull = prior.pull(statistics)
+    return prior if pull <= most else prior.weakened(most / pull)
+
+
+def own_split(case: Case) -> Split | None:
+    """The stated mixture's vague components against its others, if it has both kinds."""
+    parts = case.prior.parts
+    if len(parts) == 1:
+        return None
+    return _split(case, [i for i, (_, part) in enumerate(parts) if _is_vague(case, part)])
+
+
+def widest_split(case: Case) -> Split | None:
+    """The same, or else the weakest component against the others, if it is far weaker."""
+    if found := own_split(case):
+        return found
+    if min(case.sizes) > max(case.sizes) / 4:
+        return None
+    return _split(case, [int(np.argmin(case.sizes))])
+
+
+def weight_split(case: Case) -> Split:
+    """The stated mixture's own split, or the whole prior against a vague one at the bound."""
+    if found := own_split(case):
+        return found
+    wide = case.prior.vague(case.statistics, **{case.label: case.claim.bound})
+    return Split(case.prior, _light(wide, case.statistics, _MOST_PULL_AS_COMPONENT), 1.0)
+
+
+def _is_vague(case: Case, part: Family) -> bool:
+    others = [p.name for p in part.parameters if not p.shape]
+    worths = [part.worth(label, case.statistics) for label in {case.label, *others}]
+    if any(worth.size * worth.per_unit > _MOST_OBSERVATIONS for worth in worths):
+        return False
+    return prior_weight(replace(case, prior=part)) <= _MOST_WEIGHT + 1e-9
+
+
+def _split(case: Case, places: list[int]) -> Split | None:
+    parts = case.prior.parts
+    wide = [parts[i] for i in places]
+    informative = [part for i, part in enumerate(parts) if i not in places]
+    weight = sum(np.exp(log_weight) for log_weight, _ in informative)
+    if not wide or not weight:
+        return None
+    return Split(_joined(informative), _joined(wide), float(weight), tuple(places))
+
+
+def _joined(parts: list[tuple[float, Family]]) -> Family:
+    if len(parts) == 1:
+        return parts[0][1]
+    log_weights = np.maximum([log_weight for log_weight, _ in parts], -1e300)
+    return Mixture(special.softmax(log_weights), [part for _, part in parts])
