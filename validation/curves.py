@@ -18,11 +18,17 @@ class Curve:
     y: Array
 
 
-def plot_range(distribution: Distribution) -> Interval:
-    """The bulk, without letting a heavy tail squeeze the peak into a line."""
-    low, lower, upper, high = distribution.ppf(np.array([0.001, 0.1, 0.9, 0.999]))
+def plot_ranges(distribution: Distribution) -> tuple[Array, Array]:
+    """The bulk of each of a batch, without letting a heavy tail squeeze the peak into a line."""
+    levels = np.reshape([0.001, 0.1, 0.9, 0.999], (-1,) + (1,) * len(distribution.shape))
+    low, lower, upper, high = distribution.ppf(levels).clip(-1e300, 1e300)
     reach = 1.5 * (upper - lower)
-    return float(max(low, lower - reach)), float(min(high, upper + reach))
+    return np.maximum(low, lower - reach), np.minimum(high, upper + reach)
+
+
+def plot_range(distribution: Distribution) -> Interval:
+    low, high = plot_ranges(distribution)
+    return float(low), float(high)
 
 
 def density_curve(distribution: Distribution, span: Interval) -> Curve:

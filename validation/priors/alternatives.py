@@ -12,7 +12,7 @@ from conjugate.arrays import Array
 from conjugate.family import Statistics
 from conjugate.parameters import REAL
 from conjugate.roots import crossings
-from validation.curves import Curve, bulk_curve, peak_scaled
+from validation.curves import Curve, peak_scaled, plot_ranges
 from validation.marginals import Interval
 from validation.priors.case import Case
 from validation.priors.claim import Claim
@@ -161,23 +161,29 @@ def automatic_name(kind: str, taken: Container[str]) -> str:
 def strengths(case: Case) -> tuple[Strength, ...]:
     """All on one range of values, so that the curves can be flicked through."""
     case.prior.require_proper("strength to vary")
-    priors = [case.prior.adjusted(case.label, strength=strength) for strength in _STRENGTHS]
-    posteriors = [prior.absorb(case.statistics) for prior in priors]
-    bulks = [bulk_curve(posterior, case.label).x for posterior in posteriors]
-    low, high = np.min(bulks), np.max(bulks)
+    priors = case.prior.adjusted(case.label, strength=np.array(_STRENGTHS))
+    posteriors = priors.absorb(case.statistics)
+    before, after = priors.marginal(case.label), posteriors.marginal(case.label)
+    bulk = np.linspace(*plot_ranges(after), 45)
+    low, high = bulk.min(), bulk.max()
+    whole = np.broadcast_to(np.linspace(low, high, 40)[:, None], (40, len(_STRENGTHS)))
+    x = np.r_[whole, bulk, np.linspace(*plot_ranges(before), 30)].clip(low, high)
+    # The prior's peak may lie outside the range, and must still set its scale.
+    with_peak = np.r_[x, before.median()[None]]
+    heights = {"prior": before.logpdf(with_peak), "posterior": after.logpdf(with_peak)}
+    lower, median, upper = after.ppf(np.array([[0.025], [0.5], [0.975]])).tolist()
+    mean, sd = after.mean().tolist(), after.std().tolist()
+    probability = np.broadcast_to(case.claim.probability(posteriors), len(_STRENGTHS)).tolist()
     swept = []
-    for strength, prior, posterior, bulk in zip(_STRENGTHS, priors, posteriors, bulks, strict=True):
-        x = np.r_[np.linspace(low, high, 40), bulk[::2], bulk_curve(prior, case.label).x[::3]]
-        x = np.unique(x[(low <= x) & (x <= high)])
-        pair = {"prior": prior.marginal(case.label), "posterior": posterior.marginal(case.label)}
-        # The prior's peak may lie outside the range, and must still set its scale.
-        with_peak = np.r_[x, pair["prior"].median()]
+    for i, strength in enumerate(_STRENGTHS):
+        points, kept = np.unique(x[:, i], return_index=True)
         curves = {
-            k: Curve(x, peak_scaled(with_peak, d.logpdf(with_peak)).y[:-1]) for k, d in pair.items()
+            name: Curve(points, peak_scaled(with_peak[:, i], height[:, i]).y[kept])
+            for name, height in heights.items()
         }
+        call = repr(case.prior.adjusted(case.label, strength=strength))
+        interval = (lower[i], upper[i])
         swept.append(
-            Strength(
-                **vars(_answer(prior, posterior, case.claim)), strength=strength, curves=curves
-            )
+            Strength(call, mean[i], sd[i], median[i], interval, probability[i], strength, curves)
         )
     return tuple(swept)

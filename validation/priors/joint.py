@@ -6,7 +6,7 @@ import numpy as np
 from scipy import special
 
 from conjugate import Family, Mixture, UndefinedError
-from conjugate.arrays import Array
+from conjugate.arrays import Array, Shape, Values
 from conjugate.distributions.quadrature import score_nodes
 from validation.priors.claim import Claim
 
@@ -33,25 +33,30 @@ def joint_nodes(
     """
     if any(parameter.shape for parameter in parts[0][1].parameters):
         raise UndefinedError("a mixture over a vector of parameters is beyond exact quadrature")
+    families = [part for _, part in parts]
+    # The first parameter's marks depend on no other, so every group shares them.
+    first_marks = _marks(families, families[0].centre(), 0, ())
     for places in np.array_split(np.arange(len(parts)), min(len(parts), _MOST_GROUPS)):
         log_weights, group = zip(*(parts[place] for place in places), strict=True)
         over = Mixture(special.softmax(log_weights), group) if len(group) > 1 else group[0]
-        values, weights = _nodes(over, [part for _, part in parts], claim)
+        values, weights = over.centre(), np.ones(())
+        for depth in range(len(over.parameters)):
+            label, _, own = over.conditionals(values)[depth]
+            marks = _marks(families, values, depth, weights.shape) if depth else first_marks
+            if label == claim.label:
+                marks = np.concatenate([marks, np.full((1, *weights.shape), claim.bound)])
+            points, shares = score_nodes(own, _scores(depth), marks, _ORDER)
+            values[label] = over.locate(label)[0].support.interior(points)
+            weights = weights * shares
         yield values, special.logsumexp(log_weights) + np.log(weights)
 
 
-def _nodes(over: Family, others: Sequence[Family], claim: Claim) -> tuple[dict[str, Array], Array]:
-    values, weights = over.centre(), np.ones(())
-    for depth in range(len(over.parameters)):
-        label, _, own = over.conditionals(values)[depth]
-        scores = _SCORES.reshape((-1,) + (1,) * depth)
-        each = [o.conditionals(values)[depth].distribution for o in others if o is not over]
-        marks = np.concatenate(
-            [np.broadcast_to(d.at_score(scores), (len(scores), *weights.shape)) for d in each]
-        )
-        marks = thinned(marks, _MOST_MARKS)
-        if label == claim.label:
-            marks = np.concatenate([marks, np.full((1, *weights.shape), claim.bound)])
-        points, shares = score_nodes(own, scores, marks, _ORDER)
-        values[label], weights = over.locate(label)[0].support.interior(points), weights * shares
-    return values, weights
+def _scores(depth: int) -> Array:
+    return _SCORES.reshape((-1,) + (1,) * depth)
+
+
+def _marks(families: Sequence[Family], values: Values, depth: int, shape: Shape) -> Array:
+    """Quantiles of each family's parameter at this depth, given those before it."""
+    each = [f.conditionals(values)[depth].distribution.at_score(_scores(depth)) for f in families]
+    marks = [np.broadcast_to(points, (len(_SCORES), *shape)) for points in each]
+    return thinned(np.concatenate(marks), _MOST_MARKS)

@@ -1,6 +1,7 @@
 """How much is the prior worth: its effective sample size, and its weight in the posterior."""
 
 import math
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +21,7 @@ class SampleSize(NamedTuple):
     reason: str | None = None
 
 
+@lru_cache(maxsize=2)
 def effective_sample_size(case: Case) -> SampleSize:
     """ELIR, or the moment-matched size where that fails."""
     if not case.prior.proper:
