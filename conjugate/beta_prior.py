@@ -1,6 +1,5 @@
 """θ ~ Beta(a, b), updated by successes and failures however they were sampled."""
 
-from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -8,7 +7,7 @@ from scipy import special
 
 from conjugate import checks, elicitation
 from conjugate.appraisal import VAGUE_SHARE, Worth, least
-from conjugate.arrays import Array, Shape, Values, stack_last
+from conjugate.arrays import Array, Shape, Values
 from conjugate.distributions import Beta
 from conjugate.family import Conditional, Family
 from conjugate.parameters import UNIT_INTERVAL, Parameter
@@ -70,17 +69,14 @@ class BetaPrior(Family):
     def tempered(self, power: float) -> Self:
         return self._unchecked(a=power * (self.a - 1) + 1, b=power * (self.b - 1) + 1)
 
-    def covering(self, parts: Sequence[Self], centre: Values, statistics: Outcomes | None) -> Self:
+    def covering(self, stated: Family, centre: Values, statistics: Outcomes | None) -> Self:
         """The uniform, as in RBesT, whatever the centre; U-shaped where the uniform is no wider."""
-        sizes = least(part.a + part.b for part in parts)
-        if len(parts) > 1:
-            means = stack_last([part.centre()["theta"] for part in parts])
-            within = stack_last([Beta(part.a, part.b).var() for part in parts])
-            # No mixture of the parts has a larger variance than this.
-            variance = np.minimum(within.max(-1) + np.ptp(means, axis=-1) ** 2 / 4, 0.25 - 1e-9)
-            uniform_is_wider = (sizes > 2) & (variance < 1 / 12)
-            sizes = np.where(uniform_is_wider, sizes, np.minimum(sizes, 0.25 / variance - 1))
-        shape = np.where(sizes > 2, 1.0, VAGUE_SHARE * sizes / 2)[()]
+        parts = stated.members
+        size = least(part.a + part.b for part in parts)
+        # The a + b of the symmetric beta with the stated variance, which for the uniform is 2.
+        matched = np.maximum(0.25 / stated.marginal("theta").var() - 1, 1e-12)
+        size = np.minimum(size, matched)
+        shape = np.where(size > 2, 1.0, VAGUE_SHARE * size / 2)[()]
         return self._unchecked(a=shape, b=shape)
 
     def pull(self, statistics: Outcomes) -> Array:

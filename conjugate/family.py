@@ -2,7 +2,7 @@
 
 import inspect
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -144,10 +144,10 @@ class Family(Frozen, ABC):
         """What the data are worth, counted as ``worth`` counts the prior."""
         return statistics.n
 
-    def covering(self, parts: Sequence[Any], centre: Values, statistics: Statistics) -> Self:
+    def covering(self, stated: "Family", centre: Values, statistics: Statistics) -> Self:
         """The prior at ``centre`` that is worth one observation in every parameter.
 
-        It is weaker still where that is needed to be twice as wide as each of ``parts``.
+        It is weaker still where that is needed to be twice as wide as each member of ``stated``.
         """
         raise self._undeclared("vague prior")
 
@@ -187,6 +187,11 @@ class Family(Frozen, ABC):
         """The log weight and the prior of each component. Only a mixture has several."""
         return [(0.0, self)]
 
+    @property
+    def members(self) -> list[Any]:
+        """The same components without their weights."""
+        return [part for _, part in self.parts]
+
     def centred_at(self, label: str, value: Array) -> Self:
         free = self.locate(label)[0].support.unconstrain
         return self.adjusted(label, free(value) - free(self.by_label(self.centre())[label]))
@@ -197,7 +202,6 @@ class Family(Frozen, ABC):
         It has the same centre, but for the labels in ``centres``.
         """
         self.require_proper("centre to keep")
-        parts = [part for _, part in self.parts]
         centre = {}
         for parameter in self.parameters:
             axes = len(parameter.shape)
@@ -206,7 +210,8 @@ class Family(Frozen, ABC):
         for label, value in centres.items():
             parameter, index = self.locate(label)
             centre[parameter.name][(..., *index)] = value
-        return parts[0].covering(parts, {k: v[()] for k, v in centre.items()}, statistics)
+        first: Family = self.members[0]
+        return first.covering(self, {k: v[()] for k, v in centre.items()}, statistics)
 
     def robust(self, weight: Array = 0.2, vague: "Family | None" = None) -> "Family":
         """The mixture that gives ``weight`` to a vague component (Schmidli et al. 2014)."""

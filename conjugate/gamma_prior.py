@@ -1,6 +1,5 @@
 """θ ~ Gamma(shape, rate), updated by events in an exposure however they were sampled."""
 
-from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -67,8 +66,9 @@ class GammaPrior(Family):
     def tempered(self, power: float) -> Self:
         return self._unchecked(shape=power * (self.shape - 1) + 1, rate=power * self.rate)
 
-    def covering(self, parts: Sequence[Self], centre: Values, statistics: Events | None) -> Self:
+    def covering(self, stated: Family, centre: Values, statistics: Events | None) -> Self:
         """Worth one event, since a unit of exposure or of time is the user's choice."""
+        parts = stated.members
         mean, means = centre["theta"], [part.shape / part.rate for part in parts]
         by_variance = least(
             VAGUE_SHARE / ((own / mean) ** 2 / part.shape + (own / mean - 1) ** 2)

@@ -1,6 +1,5 @@
 """Regression: σ² ~ IG(ν/2, ν s²/2), β | σ² ~ N(mean, σ² precision⁻¹), y ~ N(Xβ, σ²)."""
 
-from collections.abc import Sequence
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -228,8 +227,9 @@ class LinearRegression(Family):
         root = least_squares.reduce(self.root + change, np.zeros(self._size)).root
         return self._from_root(mean, root, self.nu, self.s2)
 
-    def covering(self, parts: Sequence[Self], centre: Values, statistics: Fit | None) -> Self:
+    def covering(self, stated: Family, centre: Values, statistics: Fit | None) -> Self:
         """Scaled as a whole, until no coefficient is worth more than one observation."""
+        parts = stated.members
         mean, s2, identity = centre["beta"], centre["sigma2"], np.eye(self._size)
         # These rows square to the sum of the parts' second moments about the centre, over s2.
         rows = [gaussian.solve_upper(p.root, identity) * np.sqrt(max(p.s2 / s2, 1)) for p in parts]

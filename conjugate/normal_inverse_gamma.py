@@ -1,6 +1,5 @@
 """A normal mean and variance, in Hoff's terms: σ² ~ IG(ν/2, ν s²/2), θ | σ² ~ N(mean, σ²/κ)."""
 
-from collections.abc import Sequence
 from typing import ClassVar, Self
 
 import numpy as np
@@ -163,7 +162,8 @@ class NormalInverseGamma(Family):
         """For θ, given the variance."""
         return Worth(self.nu, self.nu - 2) if label == "sigma2" else Worth(self.kappa, self.kappa)
 
-    def covering(self, parts: Sequence[Self], centre: Values, statistics: Moments | None) -> Self:
+    def covering(self, stated: Family, centre: Values, statistics: Moments | None) -> Self:
+        parts = stated.members
         mean, s2 = centre["theta"], centre["sigma2"]
         kappa = least(
             VAGUE_SHARE / (np.maximum(p.s2 / s2, 1) / p.kappa + (p.mean - mean) ** 2 / s2)

@@ -1,6 +1,5 @@
 """A normal variance with known mean: σ² ~ IG(ν/2, ν s²/2), y ~ N(data_mean, σ²)."""
 
-from collections.abc import Sequence
 from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -110,7 +109,8 @@ class NormalKnownMean(Family):
     def worth(self, label: str, statistics: Squares | None = None) -> Worth:
         return Worth(self.nu, self.nu - 2)
 
-    def covering(self, parts: Sequence[Self], centre: Values, statistics: Squares | None) -> Self:
+    def covering(self, stated: Family, centre: Values, statistics: Squares | None) -> Self:
+        parts = stated.members
         return self._with(nu=gaussian.vague_nu(parts, centre["sigma2"]), s2=centre["sigma2"])
 
     def pull(self, statistics: Squares) -> Array:

@@ -1,6 +1,5 @@
 """A normal mean with known variance: θ ~ N(mean, sd²), y ~ N(θ, data_sd²)."""
 
-from collections.abc import Sequence
 from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -178,8 +177,9 @@ class NormalKnownVariance(Family):
         return statistics.precision * self.data_var
 
     def covering(
-        self, parts: Sequence[Self], centre: Values, statistics: WeightedMean | None
+        self, stated: Family, centre: Values, statistics: WeightedMean | None
     ) -> Self:
+        parts = stated.members
         mean = centre["theta"]
         precision = least(VAGUE_SHARE / (p.var + (p.mean - mean) ** 2) for p in parts)
         return self._with(mean=mean, var=np.maximum(self.data_var, 1 / precision))

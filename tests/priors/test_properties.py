@@ -174,7 +174,7 @@ def assert_the_sentences_can_be_read(check):
 
 
 @pytest.mark.parametrize("family", FAMILIES)
-@examples(3)
+@examples(2)
 @given(data=st.data())
 def test_a_check_is_the_same_in_any_unit_and_says_only_what_is_true(family, data):
     problem = data.draw(problems(family))

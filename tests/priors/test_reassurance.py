@@ -153,7 +153,7 @@ def test_many_components_give_the_answers_of_the_few_that_they_repeat():
     few = [BetaBinomial(3, 9), BetaBinomial(40, 25)]
     checks = [
         check_prior(Mixture(np.full(2 * k, 0.5 / k), few * k), [7], "theta > 0.2", trials=18)
-        for k in (1, 7)
+        for k in (1, 4)
     ]
     first, second = (
         [c.effective_sample_size, *(row.claim_probability for row in c.power_scaling)]

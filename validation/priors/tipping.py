@@ -14,11 +14,13 @@ from validation.priors.case import Case
 from validation.priors.vague import weight_split
 
 _STRENGTHS = np.log(10) * np.linspace(-6, 6, 145)
+#: Beyond this, and below its inverse, floats are too near their limits to be trusted.
+_FAR = 1e250
 
 
 @dataclass(frozen=True)
 class TippingPoint:
-    #: "mean", "sd" or "weight"; "median" or "strength" where the prior has no mean or no sd.
+    #: "mean", "sd" or "weight"; "median", "centre" or "strength" where those do not exist.
     quantity: str
     #: Of the stated prior.
     stated: float
@@ -81,6 +83,7 @@ def _distance(case: Case, other: Family) -> float:
     stated, changed = case.prior.marginal(case.label), other.marginal(case.label)
     levels = np.linspace(0.01, 0.99, 25)
     x = np.r_[stated.ppf(levels), changed.ppf(levels)]
+    x = np.r_[x[(abs(x) > 1 / _FAR) & (abs(x) < _FAR)], case.claim.bound]
     return float(np.nanmax(abs(stated.cdf(x) - changed.cdf(x))))
 
 
@@ -88,18 +91,19 @@ def _of_mean(case: Case) -> Iterator[tuple[TippingPoint, float]]:
     def build(shift: Array) -> Family:
         return case.prior.adjusted(case.label, shift)
 
-    def read(shift: Array) -> Array:
-        marginal = build(shift).marginal(case.label)
-        return marginal.mean() if has_mean else marginal.median()
-
-    has_mean = np.isfinite(case.prior.marginal(case.label).mean())
+    readers: dict[str, Callable[[Array], Array]] = {
+        "mean": lambda shift: build(shift).marginal(case.label).mean(),
+        "median": lambda shift: build(shift).marginal(case.label).median(),
+        "centre": lambda shift: case.centre(build(shift)),
+    }
+    quantity = next(name for name, read in readers.items() if abs(read(0.0)) < _FAR)
     free, error = case.support.unconstrain, case.standard_error
     distance = abs(free(case.claim.bound) - free(case.centre(case.prior)))
     distance += abs(free(case.claim.bound) - free(case.centre(case.posterior)))
     # A weak prior has to move far: by the data's distance from the bound, over its own weight.
     reach = case.limit(10 * (distance + 10 * error) * (1 + case.n / min(case.sizes)), 15.0)
     grid = error * np.sinh(np.linspace(-1, 1, 401) * np.arcsinh(reach / error))
-    return _search(case, "mean" if has_mean else "median", read(0.0), grid, build, read)
+    return _search(case, quantity, readers[quantity](0.0), grid, build, readers[quantity])
 
 
 def _of_sd(case: Case) -> Iterator[tuple[TippingPoint, float]]:
