@@ -202,7 +202,7 @@ class Family(Frozen, ABC):
         It has the same centre, but for the labels in ``centres``.
         """
         self.require_proper("centre to keep")
-        centre = {}
+        centre: dict[str, Array] = {}
         for parameter in self.parameters:
             axes = len(parameter.shape)
             terms = (last_axis(np.exp(w), axes) * p.centre()[parameter.name] for w, p in self.parts)

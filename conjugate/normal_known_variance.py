@@ -176,9 +176,7 @@ class NormalKnownVariance(Family):
         """In observations of the prior's ``data_sd``, also where each row has its own."""
         return statistics.precision * self.data_var
 
-    def covering(
-        self, stated: Family, centre: Values, statistics: WeightedMean | None
-    ) -> Self:
+    def covering(self, stated: Family, centre: Values, statistics: WeightedMean | None) -> Self:
         parts = stated.members
         mean = centre["theta"]
         precision = least(VAGUE_SHARE / (p.var + (p.mean - mean) ** 2) for p in parts)

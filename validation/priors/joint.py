@@ -37,7 +37,7 @@ def joint_nodes(
     # The first parameter's marks depend on no other, so every group shares them.
     first_marks = _marks(families, families[0].centre(), 0, ())
     for places in np.array_split(np.arange(len(parts)), min(len(parts), _MOST_GROUPS)):
-        log_weights, group = zip(*(parts[place] for place in places), strict=True)
+        log_weights, group = zip(*(parts[place] for place in places.tolist()), strict=True)
         over = Mixture(special.softmax(log_weights), group) if len(group) > 1 else group[0]
         values, weights = over.centre(), np.ones(())
         for depth in range(len(over.parameters)):

@@ -74,9 +74,7 @@ def _reversing_powers(check: PriorCheck, part: str) -> list[str]:
         s for s in check.power_scaling if s.part == part and check.reverses(s.claim_probability)
     ]
     whose = "the stated prior" if part == "prior" else "the likelihood"
-    return [
-        _with_p(check, f"{whose} to the power {s.power:g}", s.claim_probability) for s in rows
-    ]
+    return [_with_p(check, f"{whose} to the power {s.power:g}", s.claim_probability) for s in rows]
 
 
 def _reversing_priors(check: PriorCheck) -> list[str]:
