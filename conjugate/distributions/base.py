@@ -93,6 +93,10 @@ class Distribution(ABC):
         lower, upper = self.ppf(np.where(z < 0, tail, 0.0)), self.isf(np.where(z < 0, 0.0, tail))
         return np.where(z < 0, lower, upper)[()]
 
+    def _bracket(self, q: Array, *, upper: bool) -> Array:
+        """Bounds on a quantile, on a new first axis, for where those are quicker than it is."""
+        return np.stack([self.isf(q) if upper else self.ppf(q)] * 2)
+
     def landmarks(self) -> Array:
         """Sorted points, on a new first axis, close enough to show every bend of the density."""
         z = np.linspace(-7.5, 7.5, 41)

@@ -1,7 +1,9 @@
 """The distribution of the difference between two independent variables."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 from typing import ClassVar
 
 import numpy as np
@@ -10,25 +12,61 @@ from conjugate.arrays import Array, Shape, stack_last
 from conjugate.distributions.base import Distribution, Inverted
 from conjugate.distributions.beta import Beta
 from conjugate.distributions.mixed import Mixed
-from conjugate.distributions.quadrature import expect_shifted
+from conjugate.distributions.quadrature import expect_shifted, panels
 from conjugate.distributions.symmetric import Normal, StudentT
+from conjugate.special import log_sum_exp
 
+_MOST_PAIRS = 16
 # Nearer to 0 than this, and further than its inverse, every tail is a pure power law.
 _SPECK = 1e-280
 _LADDER = 10.0 ** np.array([-15, -10, -7, -5, -3, -2, -1, 0, 1, 2, 3, 5, 7, 10, 15])
+
+#: A component's log weight and distribution.
+type _Part = tuple[Array, Distribution]
 
 
 def subtract(first: Distribution, second: Distribution) -> Distribution:
     """first − second: in closed form for normals, and by quadrature otherwise."""
     if isinstance(first, Mixed) or isinstance(second, Mixed):
-        pairs = [(v + w, subtract(a, b)) for v, a in _parts(first) for w, b in _parts(second)]
+        pairs = _pairs(_parts(first), _parts(second))
         return Mixed(stack_last([w for w, _ in pairs]), tuple(part for _, part in pairs))
     if isinstance(first, Normal) and isinstance(second, Normal):
         return Normal(first.loc - second.loc, np.hypot(first.scale, second.scale))
     return Difference(first, second)
 
 
-def _parts(distribution: Distribution) -> list[tuple[Array, Distribution]]:
+def _pairs(ours: list[_Part], theirs: list[_Part]) -> list[_Part]:
+    """The difference of each pair of components. Of many, the smooth ones are taken together."""
+    many = len(ours) * len(theirs) > _MOST_PAIRS
+    mine = [many and _smooth(part) for part in ours]
+    yours = [many and _smooth(part) for part in theirs]
+    pairs = [
+        (v + w, subtract(a, b))
+        for (v, a), a_is_smooth in zip(ours, mine, strict=True)
+        for (w, b), b_is_smooth in zip(theirs, yours, strict=True)
+        if not (a_is_smooth and b_is_smooth)
+    ]
+    if any(mine) and any(yours):
+        v, first = _pooled(list(compress(ours, mine)))
+        w, second = _pooled(list(compress(theirs, yours)))
+        pairs.append((v + w, _SmoothDifference(first, second)))
+    return pairs
+
+
+def _smooth(part: _Part) -> bool:
+    log_weight, distribution = part
+    if np.shape(log_weight) or distribution.shape or isinstance(distribution, Normal):
+        return False
+    return bool(distribution.exact and log_weight > -np.inf and min(distribution.tail_powers()) > 1)
+
+
+def _pooled(parts: list[_Part]) -> _Part:
+    log_weights = np.array([log_weight for log_weight, _ in parts])
+    total = log_sum_exp(log_weights)
+    return total, Mixed(log_weights - total, tuple(component for _, component in parts))
+
+
+def _parts(distribution: Distribution) -> list[_Part]:
     if isinstance(distribution, Mixed):
         weights = np.moveaxis(distribution.log_weights, -1, 0)
         return list(zip(weights, distribution.components, strict=True))
@@ -73,6 +111,11 @@ class Difference(Inverted):
             return None
         return first.mirrored(), second.mirrored()
 
+    def _expect(
+        self, function: Callable[[Array], Array], x: Array, marks: tuple[Array, ...] = ()
+    ) -> Array:
+        return expect_shifted(function, self.second, self.first, x, marks)
+
     def logpdf(self, x: Array) -> Array:
         x = np.asarray(x, float)
         if self._mirrors or (self._rough and np.all(np.equal(self.first.support()[0], 0))):
@@ -82,7 +125,7 @@ class Difference(Inverted):
                     density = np.where(side, difference._density_above_zero(abs(x)), density)
         else:
             marks = _marks(self.first, self.second, x) if self._rough else ()
-            density = expect_shifted(self.first.pdf, self.second, self.first, x, marks)
+            density = self._expect(self.first.pdf, x, marks)
         with np.errstate(divide="ignore"):
             return np.log(density)[()]
 
@@ -130,12 +173,15 @@ class Difference(Inverted):
             tail = _tail_part(self.first, self.second, x, upper)
         else:
             function = self.first.sf if upper else self.first.cdf
-            tail = expect_shifted(function, self.second, self.first, x)
+            tail = self._expect(function, x)
         low, high = self.support()
         tail = np.where(x <= low, upper, np.where(x >= high, not upper, np.minimum(tail, 1)))
         return np.where(np.isnan(x), np.nan, tail)[()]
 
     def _quantile(self, q: Array, *, upper: bool) -> Array:
+        return self.invert(q, *self._bracket(q, upper=upper), upper=upper)
+
+    def _bracket(self, q: Array, *, upper: bool) -> Array:
         q = np.asarray(q, float)
         below, above = (1 - q, q) if upper else (q, 1 - q)
         # By the union bound, the quantile lies between these.
@@ -144,8 +190,7 @@ class Difference(Inverted):
             high = self.first.isf(above / 2) - self.second.ppf(above / 2)
         # Near 1 the bounds themselves are rounded.
         slack = 1e-15 if self._mirrors else 0.0
-        low, high = low - slack, high + slack
-        return self.invert(q, low, high, upper=upper)
+        return np.stack([np.fmax(low - slack, -np.inf), np.fmin(high + slack, np.inf)])
 
     def landmarks(self) -> Array:
         z = np.linspace(-4.5, 4.5, 18).reshape((-1,) + (1,) * len(self.shape))
@@ -159,6 +204,41 @@ class Difference(Inverted):
 
     def draw(self, shape: Shape, rng: np.random.Generator) -> Array:
         return self.first.draw(shape, rng) - self.second.draw(shape, rng)
+
+
+class _SmoothDifference(Difference):
+    """Of two mixtures of smooth components, on one set of nodes rather than one for each pair."""
+
+    @cached_property
+    def _cuts(self) -> list[Array]:
+        return [_shared_cuts(self.first), _shared_cuts(self.second)]
+
+    def _expect(
+        self, function: Callable[[Array], Array], x: Array, marks: tuple[Array, ...] = ()
+    ) -> Array:
+        first, second = self._cuts
+
+        def at(shift: float) -> Array:
+            cuts = np.union1d(second, np.clip(first - shift, second[0], second[-1]))
+            points, weights = panels(cuts, 8)
+            return np.sum(function(points + shift) * self.second.pdf(points) * weights)
+
+        return np.vectorize(at, otypes=[float])(x)
+
+    def landmarks(self) -> Array:
+        first, second = (np.quantile(cuts, np.linspace(0, 1, 12)) for cuts in self._cuts)
+        return np.unique(np.r_[super().landmarks(), np.subtract.outer(first, second).ravel()])
+
+
+def _shared_cuts(mixed: Distribution) -> Array:
+    """As few points as leave no more than two of any component's landmarks between neighbours."""
+    marks = np.array([component.landmarks() for _, component in _parts(mixed)])
+    cuts, rows = [marks.min()], np.arange(len(marks))
+    marks = np.pad(marks, [(0, 0), (0, 3)], mode="edge")
+    while (ahead := marks[:, -1] > cuts[-1]).any():
+        passed = np.minimum((marks <= cuts[-1]).sum(1), marks.shape[1] - 2)
+        cuts.append(marks[rows, passed + (passed > 0)][ahead].min())
+    return np.array(cuts)
 
 
 def _tail_part(
@@ -202,4 +282,6 @@ def _marks(first: Distribution, second: Distribution, x: Array) -> tuple[Array, 
             marks += [step * bend - shift for step in _LADDER[3:-2]]
     marks += [step * abs(x) + np.maximum(-x, 0) for step in _LADDER]
     marks += [-step * abs(x) for step in _LADDER[4:]]
+    if isinstance(first, Beta):
+        marks += [(1 - x) * share for step in _LADDER[:7] for share in (step, 1 - step)]
     return tuple(marks)

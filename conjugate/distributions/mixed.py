@@ -42,12 +42,14 @@ class Mixed(Inverted):
             return None
         return kind(*(stack_last([getattr(c, name) for c in self.components]) for name in names))
 
-    def _each(self, method: str, *x: Array) -> Array:
+    def _each(self, method: str, *x: Array, **options: bool) -> Array:
         """What a method gives for each component, on a last axis."""
         points = np.broadcast(np.broadcast_to(0, self.shape), *x).size
         if points <= _FEW_POINTS and self._stacked:
-            return getattr(self._stacked, method)(*map(last_axis, x))
-        return stack_last([getattr(component, method)(*x) for component in self.components])
+            return getattr(self._stacked, method)(*map(last_axis, x), **options)
+        return stack_last(
+            [getattr(component, method)(*x, **options) for component in self.components]
+        )
 
     def _average(self, values: Array) -> Array:
         # A component of weight 0 must not pass on an infinite moment.
@@ -93,9 +95,10 @@ class Mixed(Inverted):
     def _quantile(self, q: Array, *, upper: bool) -> Array:
         if self.discrete:
             return count_quantile(self, q, upper=upper)
-        each = self._each("isf" if upper else "ppf", q)
-        each = np.where(self.log_weights > -np.inf, each, np.nan)
-        return self.invert(q, np.fmin.reduce(each, -1), np.fmax.reduce(each, -1), upper=upper)
+        q = np.broadcast_to(q, np.broadcast_shapes(np.shape(q), self.shape))
+        each = self._each("_bracket", q, upper=upper)
+        low, high = np.where(self.log_weights > -np.inf, each, np.nan)
+        return self.invert(q, np.fmin.reduce(low, -1), np.fmax.reduce(high, -1), upper=upper)
 
     def landmarks(self) -> Array:
         shape = self.shape

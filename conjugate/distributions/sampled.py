@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from typing import ClassVar
 
 import numpy as np
@@ -36,12 +36,11 @@ class Sampled(SinglePeaked):
         return np.sort(np.clip(draws, -FARTHEST, FARTHEST), axis=0)
 
     def _interpolate(self, values: Array, *, to_probability: bool) -> Array:
-        levels = np.linspace(0, 1, DRAWS)
         values = np.broadcast_to(values, np.broadcast_shapes(np.shape(values), self.shape))
         result = np.empty(values.shape)
         for index in np.ndindex(self.shape):
             at, draws = (..., *index), self._sorted[(slice(None), *index)]
-            table = (draws, levels) if to_probability else (levels, draws)
+            table = (draws, _levels()) if to_probability else (_levels(), draws)
             result[at] = np.interp(values[at], *table)
         return result[()]
 
@@ -82,6 +81,11 @@ class Sampled(SinglePeaked):
 
     def draw(self, shape: Shape, rng: np.random.Generator) -> Array:
         return self.drawer(shape, rng)
+
+
+@cache
+def _levels() -> Array:
+    return np.linspace(0, 1, DRAWS)
 
 
 def _unclipped(x: Array) -> Array:

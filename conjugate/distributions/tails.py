@@ -25,14 +25,15 @@ _FAR = 1e100
 def beta_tail(a: Array, b: Array, x: Array, *, upper: bool) -> Array:
     """P(X > x) if ``upper``, and otherwise P(X ≤ x), for x from 0 to 1."""
     # For whole shapes SciPy sums powers of a rounded 1 − x, which loses the digits of a large b.
-    b = b + b * (b > _LARGE_SHAPE) * 2.0**-52
+    if not _everywhere(b <= _LARGE_SHAPE):
+        b = np.where(b > _LARGE_SHAPE, np.nextafter(b, np.inf), b)
     return special.betaincc(a, b, x) if upper else special.betainc(a, b, x)
 
 
 def gamma_tail(a: Array, x: Array, *, upper: bool) -> Array:
     """P(X > x) if ``upper``, and otherwise P(X ≤ x), for a rate of 1 and x from 0 up."""
     value = special.gammaincc(a, x) if upper else special.gammainc(a, x)
-    if not np.greater(a, _LARGE_SHAPE).any():
+    if _everywhere(a <= _LARGE_SHAPE):
         return value
     with np.errstate(all="ignore"):
         below = _temme(a, x)
@@ -53,20 +54,21 @@ def _temme(a: Array, x: Array) -> Array:
 def t_cdf(df: Array, z: Array) -> Array:
     """P(T ≤ z)."""
     value = special.stdtr(df, z)
-    far = abs(z) > _FAR
-    if not np.asarray(far).any():
+    near = abs(z) <= _FAR
+    if _everywhere(near):
         return value
     with np.errstate(all="ignore"):
         tail = special.stdtr(df, -_FAR) * (_FAR / abs(z)) ** df
-    return np.where(far, np.where(z < 0, tail, 1 - tail), value)[()]
+    return np.where(near, value, np.where(z < 0, tail, 1 - tail))[()]
 
 
 def beta_quantile(a: Array, b: Array, q: Array, *, upper: bool) -> Array:
     """The x at which ``beta_tail`` is q."""
+    q = np.asarray(q, float)[()]
     guess = special.betainccinv(a, b, q) if upper else special.betaincinv(a, b, q)
     # The mirrored CDF is several times quicker than the upper tail, and mostly as good.
     reached = special.betainc(b, a, 1 - guess) if upper else beta_tail(a, b, guess, upper=False)
-    if (right := _agrees(reached, q)).all():
+    if _everywhere(right := _agrees(reached, q)):
         return guess
 
     def tail(x: Array, a: Array, b: Array) -> Array:
@@ -80,6 +82,7 @@ def beta_quantile(a: Array, b: Array, q: Array, *, upper: bool) -> Array:
 
 def gamma_quantile(a: Array, q: Array, *, upper: bool) -> Array:
     """The x at which ``gamma_tail`` is q."""
+    q = np.asarray(q, float)[()]
     guess = special.gammainccinv(a, q) if upper else special.gammaincinv(a, q)
 
     def tail(x: Array, a: Array) -> Array:
@@ -88,15 +91,16 @@ def gamma_quantile(a: Array, q: Array, *, upper: bool) -> Array:
     def density(x: Array, a: Array) -> Array:
         return np.exp((a - 1) * np.log(x) - x - special.gammaln(a))
 
-    if (right := _agrees(tail(guess, a), q)).all():
+    if _everywhere(right := _agrees(tail(guess, a), q)):
         return guess
     return _repaired(guess, right, q, (a,), tail, density, np.inf, upper)
 
 
 def t_quantile(df: Array, q: Array) -> Array:
     """The z at which ``t_cdf`` is q. It is infinite where it lies past the largest float."""
-    beyond = np.minimum(q, np.subtract(1, q))
-    if np.less(df, 4).any():
+    q = np.asarray(q, float)[()]
+    beyond = np.minimum(q, 1 - q)
+    if not _everywhere((df >= 4) | (df >= 1) & (beyond > 1e-50)):
         with np.errstate(all="ignore"):
             power_law = _FAR * (special.stdtr(df, -_FAR) / beyond) ** np.divide(1, df)
         far = power_law > _FAR
@@ -111,9 +115,9 @@ def t_quantile(df: Array, q: Array) -> Array:
         log_kernel = -(df + 1) * np.log(np.hypot(1, x / np.sqrt(df)))
         return np.exp(log_kernel - special.betaln(df / 2, 0.5)) / np.sqrt(df)
 
-    if not (right := _agrees(tail(reach, df), beyond)).all():
+    if not _everywhere(right := _agrees(tail(reach, df), beyond)):
         reach = _repaired(reach, right, beyond, (df,), tail, density, np.inf, True)
-    return np.copysign(reach, np.subtract(q, 0.5))
+    return np.copysign(reach, q - 0.5)
 
 
 def beta_second_shape(a: Array, x: Array, q: Array) -> Array:
@@ -129,7 +133,12 @@ def beta_second_shape(a: Array, x: Array, q: Array) -> Array:
 
 def _agrees(reached: Array, q: Array) -> Array:
     # Near 1 a probability is known only to its last bit.
-    return abs(reached - q) <= np.minimum(q * _AGREEMENT, (1 - q) * _AGREEMENT + 1e-15)
+    return abs(reached - q) <= q * (_AGREEMENT * (1 - q) + 1e-15)
+
+
+def _everywhere(holds: Array) -> bool:
+    """As ``np.all``, which on one number takes longer than the quantile."""
+    return holds is True or holds is np.True_ or bool(np.all(holds))
 
 
 def _repaired(
@@ -147,13 +156,13 @@ def _repaired(
     Where no float meets q, the one whose tail holds less is given, so that an interval never holds
     less than it claims.
     """
-    q, last = np.asarray(q, float), np.nextafter(top, 0)
+    last = np.nextafter(top, 0)
     with np.errstate(all="ignore"):
         at_first, at_last = tail(TINY, *shapes), tail(last, *shapes)
     before_first = q > at_first if upper else q < at_first
     after_last = q < at_last if upper else q > at_last
     result = np.select(
-        [~((q >= 0) & (q <= 1)), q == (1 if upper else 0), q == (0 if upper else 1)],
+        [np.logical_not((q >= 0) & (q <= 1)), q == (1 if upper else 0), q == (0 if upper else 1)],
         [np.nan, 0.0, top],
         np.where(before_first, TINY * upper, np.where(after_last, top if upper else last, guess)),
     )

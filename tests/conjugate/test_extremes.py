@@ -143,3 +143,21 @@ def test_many_components_are_evaluated_together(monkeypatch):
     expected = np.mean([stats.beta.pdf(0.3, part.a, part.b) for part in parts])
     assert mixed.pdf(0.3) == pytest.approx(expected)
     assert len(calls) == 1
+
+
+@pytest.mark.parametrize(
+    "component",
+    [
+        lambda k: d.Beta(0.5 + 9.0 * k**3, 400.0 / (1 + k)),
+        lambda k: d.Gamma(1.2 + 50.0 * k**4, 1.0 + k),
+        lambda k: d.StudentT(3.0 * k, 0.01 + k % 2, 1.5 + k),
+    ],
+)
+def test_a_difference_of_large_mixtures_is_that_of_their_pairs(component):
+    first, second = [component(k) for k in range(5)], [component(k + 0.3) for k in range(5)]
+    weights = np.array([0.1, 0.3, 0.15, 0.25, 0.2])
+    difference = d.subtract(*(d.Mixed(np.log(weights), tuple(side)) for side in (first, second)))
+    assert len(difference.components) <= 10
+    x = np.array([0.0, 0.4 * first[3].mean()])
+    pairs = np.array([[d.subtract(a, b).cdf(x) for b in second] for a in first])
+    assert_allclose(difference.cdf(x), np.einsum("i,j,ijk", weights, weights, pairs), atol=1e-8)
