@@ -7,7 +7,7 @@ from pathlib import Path
 
 from benchmarks.timing import OURS, PEER, ROOT, empty_caches, process, row, statements
 from conjugate import FAMILIES
-from validation.bridge import as_numbers
+from validation.fitters.bridge import as_numbers
 from validation.suite.run import plan
 
 SEED = 404
@@ -37,7 +37,7 @@ def fit(mean, kappa, nu, s2, y):
 _THEIR_LOOP = """
 import pickle, sys
 import arviz as az, pymc as pm
-from mcmc_models.assembly import build_model
+from mcmc_models.families.assembly import build_model
 for prior, data, draws in pickle.load(open(sys.argv[1], "rb")):
     model = build_model(prior, data)
     az.summary(pm.sample(draws, tune=1000, chains=4, model=model, progressbar=False))

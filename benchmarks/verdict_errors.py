@@ -17,15 +17,15 @@ from benchmarks.other_rules import RULES, rejections
 from benchmarks.tables import markdown
 from conjugate import NormalInverseGamma
 from mcmc_models.samplers import sample
-from validation.bridge import target_for
-from validation.draws.decision import Standard
-from validation.draws.judge import Judge
-from validation.draws.sequential import draw_until_decided
-from validation.seeds import stream
+from validation.core.seeds import stream
+from validation.fitters.bridge import target_for
 from validation.self_test import faults
 from validation.self_test.right_runs import RIGHT_RUNS
 from validation.self_test.run import plant, suite_standard
 from validation.self_test.scenario import CHAINS, Scenario
+from validation.verdict.draws.decision import Standard
+from validation.verdict.draws.judge import Judge
+from validation.verdict.draws.sequential import draw_until_decided
 
 SEED = 2027
 USUAL = Standard(0.15, 0.001)

@@ -11,7 +11,7 @@ from conjucheck.file_options import add_file_options, file_source
 
 if TYPE_CHECKING:
     from conjugate import Family
-    from validation.observed import Observed
+    from validation.exact.observed import Observed
 
 #: The arguments of ``update`` that take a column or one number for all rows.
 _PER_ROW = {
@@ -95,7 +95,7 @@ def load_single(args: Namespace) -> Loaded:
 def load(args: Namespace) -> Loaded:
     from conjucheck.literals import parse_keywords
     from conjugate import InputError
-    from validation.observed import observe
+    from validation.exact.observed import observe
 
     if (args.data is None) == (args.summary is None):
         raise InputError('give either a data file or a summary, such as --summary "n=9, mean=1.8"')
@@ -114,8 +114,8 @@ def _load_file(args: Namespace) -> Loaded:
     from conjucheck.files.table import read_columns
     from conjugate import InputError
     from conjugate.errors import RowError
-    from validation.observed import observe
-    from validation.wording import counted
+    from validation.exact.observed import observe
+    from validation.text.wording import counted
 
     # A g-prior needs the file; any other slip in the prior shows before a long read.
     priors = [] if args.predictors else _priors(args, {})
@@ -167,7 +167,7 @@ def _load_file(args: Namespace) -> Loaded:
 def _priors(args: Namespace, supplied: Mapping[str, Any]) -> list[Family]:
     from conjucheck.literals import parse_prior
     from conjugate import InputError
-    from validation.marginals import require_single
+    from validation.exact.marginals import require_single
 
     priors = [require_single("--prior", parse_prior(text, supplied)) for text in args.prior]
     options = {name: name for name in _PER_ROW} | {"X": "predictors"}

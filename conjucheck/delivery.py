@@ -11,8 +11,8 @@ from contextlib import contextmanager, redirect_stdout
 from conjucheck.commands import Outcome
 from conjucheck.files.output import check_destinations, standard_output, write_text
 from conjucheck.files.text import printable
-from validation.results import plain
-from validation.versions import versions
+from validation.core.results import plain
+from validation.core.versions import versions
 
 JSON_FORMAT = 1
 

@@ -8,9 +8,9 @@ import pymc as pm
 import pytensor.tensor as pt
 from pymc.logprob.transforms import LogTransform
 
+from mcmc_models.compiler.graphs import Array, Tensor
+from mcmc_models.compiler.program import Program, Target
 from mcmc_models.families import normal_inverse_gamma
-from mcmc_models.graphs import Array, Tensor
-from mcmc_models.program import Program, Target
 
 #: With every switch at 1 the model is right.
 SWITCHES = ("priors", "jacobians", "variance_scaling")

@@ -13,9 +13,9 @@ import pyarrow
 import pymc as pm
 from nutpie.compile_pymc import CompiledPyMCModel
 
-from mcmc_models.graphs import Array
-from mcmc_models.native import copy_point
-from mcmc_models.program import Target
+from mcmc_models.compiler.graphs import Array
+from mcmc_models.compiler.native import copy_point
+from mcmc_models.compiler.program import Target
 
 _STEPS = {"metropolis": pm.Metropolis, "slice": pm.Slice}
 

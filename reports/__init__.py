@@ -7,8 +7,8 @@ import re
 from importlib import import_module
 
 from reports.page import Page, Provenance, fill
-from validation.results import Result
-from validation.versions import versions
+from validation.core.results import Result
+from validation.core.versions import versions
 
 __all__ = ["Provenance", "notebook", "render"]
 

@@ -4,9 +4,9 @@ from markupsafe import Markup
 
 from reports.chart import Chart
 from reports.page import Page, fill
-from validation.comparison import Comparison
-from validation.draws.pictures import Picture
-from validation.draws.table import HEADER
+from validation.verdict.comparison import Comparison
+from validation.verdict.draws.pictures import Picture
+from validation.verdict.draws.table import HEADER
 
 _HEIGHT = 170
 _STYLES = {"posterior": "c0", "prior": "c1", "likelihood": "c2"}

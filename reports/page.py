@@ -8,7 +8,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from validation import wording
+from validation.text import wording
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 from reports.chart import Chart
 from reports.page import Page, fill
-from validation.curves import Curve
-from validation.posterior import PosteriorSummary
+from validation.exact.curves import Curve
+from validation.exact.posterior import PosteriorSummary
 
 _TOGETHER = "Prior, likelihood and posterior, at equal heights"
 _STYLES = {"posterior": "c0", "prior": "c1", "likelihood": "c2"}

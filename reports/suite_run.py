@@ -7,11 +7,11 @@ from markupsafe import Markup
 from reports.chart import Chart
 from reports.comparison import details
 from reports.page import Page, fill
-from validation import wording
-from validation.results import Verdict
+from validation.core.results import Verdict
 from validation.suite.case_run import CaseResult, PublishedValue
 from validation.suite.result import SAMPLER_HEADER, SuiteRun
 from validation.suite.risk_section import RiskSection
+from validation.text import wording
 
 _DETAIL_BYTES = 4_300_000
 _MOST_ROWS = 1000

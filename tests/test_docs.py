@@ -55,7 +55,7 @@ def test_a_family_added_as_the_manual_says_passes_the_suite(tmp_path):
     for _, code in blocks(ROOT / "docs/architecture.md"):
         (tmp_path / file_named_in(code)).write_text(code, encoding="utf-8")
     with (tmp_path / "conjugate/__init__.py").open("a") as exports:
-        exports.write("from conjugate.gamma_erlang import GammaErlang\n")
+        exports.write("from conjugate.families.gamma_erlang import GammaErlang\n")
     script = """
 import conjugate, reports, validation
 prior = conjugate.Mixture([0.4, 0.6], [conjugate.GammaErlang(4, 3), conjugate.GammaErlang(6, 3)])

@@ -8,19 +8,19 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from validation.calibration.run import sbc
-    from validation.checks import assert_agrees, check_model, compare, cross_validate
+    from validation.core.results import Verdict
     from validation.priors.check import check_prior
-    from validation.results import Verdict
     from validation.studies.run import study
     from validation.suite.run import validate
+    from validation.verdict.checks import assert_agrees, check_model, compare, cross_validate
 
 _HOMES = {
-    "Verdict": "results",
-    "assert_agrees": "checks",
-    "check_model": "checks",
+    "Verdict": "core.results",
+    "assert_agrees": "verdict.checks",
+    "check_model": "verdict.checks",
     "check_prior": "priors.check",
-    "compare": "checks",
-    "cross_validate": "checks",
+    "compare": "verdict.checks",
+    "cross_validate": "verdict.checks",
     "sbc": "calibration.run",
     "study": "studies.run",
     "validate": "suite.run",

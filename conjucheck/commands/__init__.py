@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from validation.results import Result
+    from validation.core.results import Result
 
 COMMANDS = {
     "validate": "run PyMC and the closed forms on textbook and simulated cases, and compare them",

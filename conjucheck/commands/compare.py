@@ -59,7 +59,7 @@ def _variables(texts: list[str]) -> dict[str, Any]:
 def run(args: Namespace) -> Outcome:
     from conjucheck.files.draws import DrawFiles
     from conjugate import InputError
-    from validation.checks import compare
+    from validation.verdict.checks import compare
 
     loaded, variables = load_single(args), _variables(args.variable)
     sources = [draws_source(path, args) for path in args.draws]

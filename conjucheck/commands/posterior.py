@@ -11,7 +11,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> Outcome:
-    from validation.posterior import summarise_posterior
+    from validation.exact.posterior import summarise_posterior
 
     loaded = load_single(args)
     return Outcome(

@@ -10,8 +10,8 @@ from scipy import special
 from conjugate import checks
 from conjugate.arrays import Array, Seed, Shape, draw_shape
 from conjugate.distributions import regions
+from conjugate.distributions.roots import find_root
 from conjugate.errors import UndefinedError
-from conjugate.roots import find_root
 
 _WORTH_A_THREAD = 20_000
 #: A quantile that has to be solved for is infinite past this.

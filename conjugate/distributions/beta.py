@@ -8,10 +8,10 @@ from scipy import special
 from conjugate import checks
 from conjugate.arrays import Array, Shape
 from conjugate.distributions.base import Distribution
+from conjugate.distributions.roots import find_root
 from conjugate.distributions.skewed import Skewed, at_edge, ratio
+from conjugate.distributions.special import log_binomial
 from conjugate.distributions.tails import TINY, beta_quantile, beta_tail
-from conjugate.roots import find_root
-from conjugate.special import log_binomial
 
 
 def log_beta_mass(a: Array, b: Array, p: Array, q: Array) -> Array:

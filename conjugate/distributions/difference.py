@@ -13,8 +13,8 @@ from conjugate.distributions.base import Distribution, Inverted
 from conjugate.distributions.beta import Beta
 from conjugate.distributions.mixed import Mixed
 from conjugate.distributions.quadrature import expect_shifted, panels
+from conjugate.distributions.special import log_sum_exp
 from conjugate.distributions.symmetric import Normal, StudentT
-from conjugate.special import log_sum_exp
 
 _MOST_PAIRS = 16
 # Nearer to 0 than this, and further than its inverse, every tail is a pure power law.

@@ -10,8 +10,8 @@ from conjugate.arrays import Array, Shape
 from conjugate.distributions.base import Distribution, Inverted
 from conjugate.distributions.beta import Beta, beta_cdf, log_beta_mass
 from conjugate.distributions.quadrature import expect_shifted, panels
-from conjugate.roots import first_integer
-from conjugate.special import log_binomial
+from conjugate.distributions.roots import first_integer
+from conjugate.distributions.special import log_binomial
 
 # Beyond this many terms, quadrature is quicker than a sum.
 _LONGEST_SUM = 3000

@@ -7,8 +7,8 @@ from scipy import special
 
 from conjugate.arrays import Array, Shape
 from conjugate.distributions.skewed import Skewed, at_edge, ratio
+from conjugate.distributions.special import log_poisson
 from conjugate.distributions.tails import TINY, gamma_quantile, gamma_tail
-from conjugate.special import log_poisson
 
 
 @dataclass(frozen=True, eq=False)

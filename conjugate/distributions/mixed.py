@@ -8,7 +8,7 @@ import numpy as np
 from conjugate.arrays import Array, Shape, last_axis, stack_last
 from conjugate.distributions.base import Distribution, Inverted
 from conjugate.distributions.discrete import count_quantile
-from conjugate.special import log_sum_exp
+from conjugate.distributions.special import log_sum_exp
 
 _MOST_LANDMARKS = 2000
 # With more points than this, a call for each component costs no more, and takes less memory.

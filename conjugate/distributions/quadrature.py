@@ -8,7 +8,7 @@ from scipy import special
 
 from conjugate.arrays import Array
 from conjugate.distributions.base import Distribution
-from conjugate.special import LOG_2PI
+from conjugate.distributions.special import LOG_2PI
 
 # Normal scores out to probabilities of 1e-100, finer in the bulk.
 _HALF = np.concatenate([np.arange(0.75, 8, 0.75), np.arange(8.5, 22, 1.5)])

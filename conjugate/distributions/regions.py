@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from conjugate.arrays import Array
+from conjugate.distributions.roots import find_root
 from conjugate.errors import UndefinedError
-from conjugate.roots import find_root
 
 if TYPE_CHECKING:
     from conjugate.distributions.base import Distribution

@@ -6,8 +6,8 @@ import numpy as np
 
 from conjugate.arrays import Array, Shape
 from conjugate.distributions.discrete import Counts, draw_counts
+from conjugate.distributions.special import log_binomial, log_poisson
 from conjugate.distributions.tails import beta_tail, gamma_tail
-from conjugate.special import log_binomial, log_poisson
 
 
 @dataclass(frozen=True, eq=False)

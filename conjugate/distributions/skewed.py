@@ -8,7 +8,7 @@ from scipy import special
 from conjugate import checks
 from conjugate.arrays import Array
 from conjugate.distributions.base import SinglePeaked
-from conjugate.roots import find_root
+from conjugate.distributions.roots import find_root
 
 
 def ratio(top: Array, bottom: Array) -> Array:

@@ -8,7 +8,7 @@ from conjugate.arrays import Array, Shape
 from conjugate.distributions.base import Distribution
 from conjugate.distributions.mixed import Mixed, thinned
 from conjugate.distributions.regions import turning_points
-from conjugate.roots import find_root, first_integer
+from conjugate.distributions.roots import find_root, first_integer
 
 _LARGEST_COUNT = 1e15
 

@@ -8,8 +8,8 @@ from scipy import special
 from conjugate import checks
 from conjugate.arrays import Array, Shape
 from conjugate.distributions.base import SinglePeaked
+from conjugate.distributions.special import LOG_2PI
 from conjugate.distributions.tails import t_cdf, t_quantile
-from conjugate.special import LOG_2PI
 
 
 @dataclass(frozen=True, eq=False)

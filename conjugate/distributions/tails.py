@@ -11,8 +11,8 @@ import numpy as np
 from scipy import special
 
 from conjugate.arrays import Array
-from conjugate.roots import find_root
-from conjugate.special import LOG_2PI, deviance
+from conjugate.distributions.roots import find_root
+from conjugate.distributions.special import LOG_2PI, deviance
 
 TINY = np.finfo(float).tiny
 #: The relative error allowed in the tail probability of a quantile.

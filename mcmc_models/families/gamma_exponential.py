@@ -3,7 +3,7 @@
 import pymc as pm
 import pytensor.tensor as pt
 
-from mcmc_models.graphs import Tensor
+from mcmc_models.compiler.graphs import Tensor
 
 
 def prior(shape: Tensor, rate: Tensor) -> None:

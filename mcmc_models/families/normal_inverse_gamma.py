@@ -3,7 +3,7 @@
 import pymc as pm
 import pytensor.tensor as pt
 
-from mcmc_models.graphs import Tensor
+from mcmc_models.compiler.graphs import Tensor
 
 
 def prior(mean: Tensor, kappa: Tensor, nu: Tensor, s2: Tensor) -> None:

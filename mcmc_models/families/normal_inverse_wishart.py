@@ -3,8 +3,8 @@
 import pymc as pm
 import pytensor.tensor as pt
 
-from mcmc_models.covariance import inverse_wishart
-from mcmc_models.graphs import Tensor
+from mcmc_models.compiler.graphs import Tensor
+from mcmc_models.families.covariance import inverse_wishart
 
 
 def prior(mean: Tensor, kappa: Tensor, nu: Tensor, scale: Tensor) -> None:

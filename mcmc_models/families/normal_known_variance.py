@@ -2,7 +2,7 @@
 
 import pymc as pm
 
-from mcmc_models.graphs import Tensor
+from mcmc_models.compiler.graphs import Tensor
 
 
 def prior(mean: Tensor, sd: Tensor) -> None:

@@ -7,7 +7,7 @@ import pytest
 
 from benchmarks.sbc_models import as_data, normal, simulate_normal
 from conjugate import InputError
-from mcmc_models.generative import Generative
+from mcmc_models.compiler.generative import Generative
 from validation import sbc
 from validation.calibration.user_model import ModelSubject
 

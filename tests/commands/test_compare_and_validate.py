@@ -85,7 +85,7 @@ def test_bad_input_exits_2_with_a_message(arguments, message, capsys, tmp_path):
 
 
 def test_a_missing_extra_names_the_command_that_installs_it(monkeypatch, capsys):
-    monkeypatch.setattr("validation.effort.find_spec", lambda name: None)
+    monkeypatch.setattr("validation.verdict.effort.find_spec", lambda name: None)
     assert main(["validate", "--sampler", "numpyro"]) == 2
     assert 'pip install ".[numpyro]"' in capsys.readouterr().err
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import conjugate as c
 import validation
 from tests.conjugate.strategies import BUILDERS, beliefs, counts, exact_labels, searched, sizes
-from validation.posterior import summarise_posterior
+from validation.exact.posterior import summarise_posterior
 
 each_family = pytest.mark.parametrize("name", BUILDERS)
 #: Between them these have every kind of marginal.

@@ -10,7 +10,7 @@ from numpy.testing import assert_array_equal
 from conjucheck.files.draws import DrawFiles
 from conjucheck.files.source import Source
 from conjugate.errors import InputError
-from validation.draws.sampler_records import count_divergences
+from validation.verdict.draws.sampler_records import count_divergences
 
 
 def read_draws(paths):

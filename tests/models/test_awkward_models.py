@@ -11,8 +11,8 @@ from scipy import stats
 
 import validation
 from conjugate import InputError, NormalKnownVariance
-from mcmc_models.graphs import NumpyFunction, over_rows
-from mcmc_models.program import Program
+from mcmc_models.compiler.graphs import NumpyFunction, over_rows
+from mcmc_models.compiler.program import Program
 
 POSTERIOR = NormalKnownVariance(0, sd=1, data_sd=1)
 
@@ -47,7 +47,7 @@ def test_a_model_with_35_observed_variables_has_its_density():
 
 START_FROM_PRIOR = """
 import numpy as np, pymc as pm
-from mcmc_models.program import Program
+from mcmc_models.compiler.program import Program
 from mcmc_models.samplers import sample
 with pm.Model() as model:
     pm.Normal("y", pm.Normal("theta", 0, 50, initval="prior"), 1, observed=np.zeros(5))

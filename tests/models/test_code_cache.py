@@ -6,7 +6,7 @@ from pathlib import Path
 import numba
 import pytest
 
-from mcmc_models import code_cache
+from mcmc_models.compiler import code_cache
 
 SOURCE = """
 from numba import cfunc

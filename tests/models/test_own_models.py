@@ -12,11 +12,11 @@ from conjugate import (
     Mixture,
     NormalInverseGamma,
 )
-from mcmc_models import assembly
+from mcmc_models.families import assembly
 from tests.examples import EXAMPLES, Y
-from validation import sampled_checks
-from validation.bridge import as_numbers, target_for
-from validation.sampled_checks import own_density
+from validation.fitters.bridge import as_numbers, target_for
+from validation.verdict import sampled_checks
+from validation.verdict.sampled_checks import own_density
 
 each_family = pytest.mark.parametrize(("prior", "data"), EXAMPLES.values(), ids=EXAMPLES)
 JOINT = EXAMPLES["inverse gamma"][0]

@@ -6,7 +6,7 @@ import reports
 from conjucheck.cli import main
 from tests.examples import EXAMPLES
 from validation import check_prior
-from validation.posterior import summarise_posterior
+from validation.exact.posterior import summarise_posterior
 
 HOSTILE = "<img src=x onerror=alert(1)></svg>"
 PRIOR = "NormalKnownVariance(mean=1.2, sd=0.6, data_sd=1.7)"

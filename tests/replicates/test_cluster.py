@@ -9,7 +9,7 @@ from distributed import Client, LocalCluster
 from benchmarks.sbc_models import as_data, normal, simulate_normal
 from conjugate import BetaBinomial, InputError
 from validation import sbc, study
-from validation.replicates.runner import Runner
+from validation.core.runner import Runner
 
 
 @pytest.fixture(scope="module")

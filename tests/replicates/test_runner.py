@@ -9,8 +9,8 @@ import time
 import pytest
 
 from conjugate import InputError
-from validation.replicates.checkpoint import seed_for
-from validation.replicates.runner import Runner
+from validation.core.checkpoint import seed_for
+from validation.core.runner import Runner
 
 SETTINGS = {"seed": 7, "draws": 200}
 SQUARES = [index**2 for index in range(20)]

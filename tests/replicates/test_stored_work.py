@@ -9,10 +9,10 @@ import numpy as np
 import pytest
 
 from conjugate import InputError, NormalInverseGamma
-from mcmc_models.generative import Generative
+from mcmc_models.compiler.generative import Generative
 from tests.replicates.stored_runs import normal, runs, simulate_all
 from validation.calibration import fingerprint, run
-from validation.replicates.checkpoint import stored_records, stored_settings
+from validation.core.checkpoint import stored_records, stored_settings
 from validation.studies import blocks
 
 RUNS = runs()

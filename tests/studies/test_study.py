@@ -210,7 +210,7 @@ def test_bad_input(change, message):
 
 
 def test_mcmc_estimates_follow_the_exact_ones_and_a_wrong_model_shows(monkeypatch):
-    from validation.replicates import fitting
+    from validation.fitters import fitting
 
     def differences():
         prior, truth = NormalInverseGamma(1.2, 2.5, 7, 0.6), {"theta": 2, "sigma2": 1.5}

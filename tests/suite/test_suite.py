@@ -9,12 +9,12 @@ import reports
 import validation
 from conjugate import FAMILIES, NormalKnownVariance
 from conjugate.risk import Risk
-from validation.draws.judge import Judge
-from validation.results import Verdict
+from validation.core.results import Verdict
 from validation.self_test.faults import IN_THE_DRAWS, IN_THE_MODEL
 from validation.self_test.run import self_test
 from validation.suite import run, sweep
 from validation.suite.risk_section import run_risk_section
+from validation.verdict.draws.judge import Judge
 
 
 @pytest.fixture(scope="module")

@@ -6,9 +6,9 @@ from scipy import stats
 
 import validation
 from conjugate import NormalInverseGamma, NormalInverseWishart, NormalKnownVariance
-from validation.draws.decision import Standard
-from validation.draws.judge import Judge
 from validation.self_test.right_runs import autoregressive
+from validation.verdict.draws.decision import Standard
+from validation.verdict.draws.judge import Judge
 
 NORMAL = NormalKnownVariance(mean=3.0, sd=2.0, data_sd=1.5)
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")

@@ -18,11 +18,11 @@ from conjugate import (
     NormalKnownVariance,
 )
 from tests.examples import EXAMPLES
-from validation.draws.decision import Standard
-from validation.draws.judge import Judge
-from validation.draws.mixing import autocorrelation_time
 from validation.self_test.right_runs import HEAVY_TAILS, LIGHT_TAILS, autoregressive
 from validation.self_test.scenario import Scenario
+from validation.verdict.draws.decision import Standard
+from validation.verdict.draws.judge import Judge
+from validation.verdict.draws.mixing import autocorrelation_time
 
 NORMAL = NormalKnownVariance(mean=3.0, sd=2.0, data_sd=1.5)
 JOINT = NormalInverseGamma(1.8, 10, 10, 0.015)

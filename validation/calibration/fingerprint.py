@@ -17,8 +17,8 @@ import numpy as np
 import pymc as pm
 
 from conjugate.arrays import Array
-from mcmc_models.generative import Generative
-from validation.replicates.checkpoint import digest
+from mcmc_models.compiler.generative import Generative
+from validation.core.checkpoint import digest
 
 #: What ``random_streams`` gave under the packages that version 0.1.0 was released with.
 _FIRST_STREAMS = 35.162421075186245

@@ -10,7 +10,7 @@ import numpy as np
 from conjugate import InputError
 from conjugate.arrays import Array, Values
 from conjugate.parameters import label
-from mcmc_models.program import Target
+from mcmc_models.compiler.program import Target
 from validation.calibration.signatures import argument_names
 from validation.calibration.subject import Subject
 

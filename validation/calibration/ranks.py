@@ -4,7 +4,7 @@ import numpy as np
 from scipy.stats import rankdata
 
 from conjugate.arrays import Array
-from validation.draws.mixing import autocorrelation_time
+from validation.verdict.draws.mixing import autocorrelation_time
 
 # Values this close differ by rounding alone.
 _TIE = 8 * np.finfo(float).eps

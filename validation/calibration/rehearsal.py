@@ -12,7 +12,7 @@ from validation.calibration.quantities import Quantities
 from validation.calibration.subject import Subject
 from validation.calibration.unused_data import unused_data
 from validation.calibration.user_model import ModelSubject
-from validation.replicates.fitting import error_text
+from validation.fitters.fitting import error_text
 
 _SIMULATIONS = 40
 

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from conjugate.arrays import Array, Values
-from mcmc_models.program import Target
+from mcmc_models.compiler.program import Target
 from mcmc_models.samplers import sample
 from validation.calibration import ranks
 from validation.calibration.quantities import Quantities
-from validation.replicates.fitting import error_text
-from validation.seeds import stream
+from validation.core.seeds import stream
+from validation.fitters.fitting import error_text
 
 #: With fewer independent draws than this, ranks are too coarse to show a fault.
 FEWEST_KEPT = 20

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 
 from conjugate.arrays import Array
-from validation import wording
-from validation.results import FIGURE, Result, Verdict
+from validation.core.results import FIGURE, Result, Verdict
+from validation.text import wording
 
 _SHOWN = 30
 WORST_FIRST = [Verdict.FAIL, Verdict.INCONCLUSIVE, Verdict.PASS]

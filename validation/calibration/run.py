@@ -15,8 +15,7 @@ from validation.calibration.replicate import FEWEST_KEPT, Replicate
 from validation.calibration.result import Calibration
 from validation.calibration.subject import PriorSubject, Subject
 from validation.calibration.user_model import ModelSubject, Simulator
-from validation.marginals import require_single
-from validation.replicates.checkpoint import (
+from validation.core.checkpoint import (
     VERSIONS,
     Location,
     seed_for,
@@ -24,17 +23,18 @@ from validation.replicates.checkpoint import (
     stored_settings,
     version_notes,
 )
-from validation.replicates.design import checked_design
-from validation.replicates.runner import Progress, Runner
-from validation.replicates.settings import (
+from validation.core.results import Verdict
+from validation.core.runner import Progress, Runner
+from validation.core.settings import (
     MOST_DRAWS_IN_A_REPLICATE,
     MOST_FITS,
     MOST_OBSERVATIONS,
     count,
     fraction,
 )
-from validation.results import Verdict
-from validation.versions import versions
+from validation.core.versions import versions
+from validation.exact.design import checked_design
+from validation.exact.marginals import require_single
 
 _MODEL = "model, simulator or quantities"
 

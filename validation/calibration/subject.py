@@ -9,8 +9,8 @@ import numpy as np
 from conjugate import Family
 from conjugate.arrays import Array, Values
 from conjugate.parameters import Parameter
-from mcmc_models.program import Target
-from validation.replicates.fitting import ready_target
+from mcmc_models.compiler.program import Target
+from validation.fitters.fitting import ready_target
 
 
 class Subject(Protocol):

@@ -9,11 +9,11 @@ import numpy as np
 from conjugate import InputError
 from conjugate.arrays import Array, Values
 from conjugate.parameters import REAL, Parameter
-from mcmc_models import generative
-from mcmc_models.program import Target
+from mcmc_models.compiler import generative
+from mcmc_models.compiler.program import Target
 from validation.calibration.signatures import argument_names
-from validation.model_errors import model_errors
-from validation.replicates.fitting import COMPILING, error_text
+from validation.fitters.fitting import COMPILING, error_text
+from validation.fitters.model_errors import model_errors
 
 type Simulator = Callable[..., Mapping[str, Any]]
 

@@ -12,7 +12,7 @@ from validation.calibration import uniformity
 from validation.calibration.reading import reading
 from validation.calibration.replicate import FEWEST_KEPT, LENGTHS
 from validation.calibration.result import WORST_FIRST, Raised, RankedQuantity
-from validation.results import Verdict
+from validation.core.results import Verdict
 
 #: A pass allows this share of the replicates to diverge or mix slowly, and none to raise.
 TROUBLED_SHARE = 0.01

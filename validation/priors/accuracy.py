@@ -8,12 +8,12 @@ import numpy as np
 from conjugate import UndefinedError
 from conjugate.appraisal import Replication
 from conjugate.arrays import Array
-from conjugate.roots import crossings
-from validation.curves import Curve
-from validation.marginals import Interval
+from conjugate.distributions.roots import crossings
+from validation.core.results import FIGURE
+from validation.exact.curves import Curve
+from validation.exact.marginals import Interval
 from validation.priors.case import Case
 from validation.priors.joint import thinned
-from validation.results import FIGURE
 
 _LEAST_WEIGHT = 1e-8
 _MOST_TRUTHS = 100

@@ -9,17 +9,17 @@ import numpy as np
 
 from conjugate import Family, InputError, UndefinedError
 from conjugate.arrays import Array
+from conjugate.distributions.roots import crossings
 from conjugate.family import Statistics
 from conjugate.parameters import REAL
-from conjugate.roots import crossings
-from validation.curves import Curve, peak_scaled, plot_ranges
-from validation.marginals import Interval
+from validation.core.results import FIGURE
+from validation.exact.curves import Curve, peak_scaled, plot_ranges
+from validation.exact.marginals import Interval
 from validation.priors.case import Case
 from validation.priors.claim import Claim
 from validation.priors.conflict import p_values
 from validation.priors.vague import MOST_PULL, vague
 from validation.priors.worth import effective_sample_size
-from validation.results import FIGURE
 
 _ROBUST_WEIGHT = 0.2
 _STRENGTHS = [0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 0.75, 1, 1.5, 2, 5, 10, 20, 50, 100]

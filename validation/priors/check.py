@@ -10,9 +10,11 @@ import numpy as np
 
 from conjugate import Family, InputError, UndefinedError, checks
 from conjugate.arrays import Array
-from validation.marginals import marginals
-from validation.observed import observe, observe_groups
-from validation.posterior import conclude
+from validation.core.results import Verdict
+from validation.core.seeds import resolve_seed
+from validation.exact.marginals import marginals
+from validation.exact.observed import observe, observe_groups
+from validation.exact.posterior import conclude
 from validation.priors import worth
 from validation.priors.accuracy import accuracy
 from validation.priors.alternatives import AUTOMATIC, Alternative, alternative, automatic, strengths
@@ -25,8 +27,6 @@ from validation.priors.power_scaling import power_scaling
 from validation.priors.prediction import histogram, histogram_name, predict
 from validation.priors.result import PriorCheck
 from validation.priors.tipping import tipping_points
-from validation.results import Verdict
-from validation.seeds import resolve_seed
 
 
 @np.errstate(all="ignore")
@@ -103,7 +103,7 @@ def check_prior(
 
     comparison = None
     if mcmc:
-        from validation.checks import cross_validate
+        from validation.verdict.checks import cross_validate
 
         seed = resolve_seed(seed)
         comparison = ask("mcmc", partial(cross_validate, prior, y, seed=seed, **design), None)

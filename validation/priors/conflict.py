@@ -9,7 +9,7 @@ from conjugate import Family, UndefinedError
 from conjugate.arrays import Array
 from conjugate.distributions.surprise import surprise
 from conjugate.family import Statistics
-from validation.marginals import Interval
+from validation.exact.marginals import Interval
 from validation.priors.case import Case
 from validation.priors.vague import widest_split
 

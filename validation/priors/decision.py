@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from conjugate.arrays import Array
-from conjugate.roots import crossings
-from validation.curves import Curve
+from conjugate.distributions.roots import crossings
+from validation.core.results import FIGURE
+from validation.exact.curves import Curve
 from validation.priors.case import Case
-from validation.results import FIGURE
 
 POWERS = (0.5, 0.8, 0.9)
 

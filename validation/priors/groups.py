@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from conjugate import Family, InputError
-from validation.observed import Observed
+from validation.exact.observed import Observed
 from validation.priors.alternatives import AUTOMATIC, Alternative, alternative, automatic_name
 from validation.priors.case import Case
 from validation.priors.conflict import Borrowing, borrowing

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from validation.marginals import SUMMARY_HEADER
-from validation.posterior import Table, chance, moments
+from validation.exact.marginals import SUMMARY_HEADER
+from validation.exact.posterior import Table, chance, moments
 from validation.priors import sentences
 from validation.priors.alternatives import Alternative, Answer
 from validation.priors.conflict import LEVEL
 from validation.priors.prediction import Prediction
 from validation.priors.tipping import TippingPoint
-from validation.wording import interval, number
+from validation.text.wording import interval, number
 
 if TYPE_CHECKING:
     from validation.priors.result import PriorCheck

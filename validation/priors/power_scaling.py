@@ -7,7 +7,7 @@ import numpy as np
 
 from conjugate import Family, InputError
 from conjugate.arrays import Array, stack_last
-from conjugate.special import log_sum_exp
+from conjugate.distributions.special import log_sum_exp
 from validation.priors.case import Case
 from validation.priors.joint import joint_nodes
 

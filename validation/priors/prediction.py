@@ -6,9 +6,9 @@ import numpy as np
 
 from conjugate import Family, InputError
 from conjugate.arrays import Array, Values
-from validation.curves import Curve, plot_range
-from validation.marginals import Interval
-from validation.results import FIGURE
+from validation.core.results import FIGURE
+from validation.exact.curves import Curve, plot_range
+from validation.exact.marginals import Interval
 
 _MOST_ROWS = 200
 _MOST_BINS = 30

@@ -6,9 +6,10 @@ import math
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from validation.curves import Curve
-from validation.marginals import MarginalSummary
-from validation.posterior import PosteriorSummary
+from validation.core.results import FIGURE, Verdict
+from validation.exact.curves import Curve
+from validation.exact.marginals import MarginalSummary
+from validation.exact.posterior import PosteriorSummary
 from validation.priors import narrative, sentences
 from validation.priors.accuracy import Accuracy
 from validation.priors.alternatives import Alternative, Strength
@@ -19,10 +20,9 @@ from validation.priors.groups import GroupCheck
 from validation.priors.power_scaling import Scaled
 from validation.priors.prediction import Prediction
 from validation.priors.tipping import TippingPoint
-from validation.results import FIGURE, Verdict
 
 if TYPE_CHECKING:
-    from validation.comparison import Comparison
+    from validation.verdict.comparison import Comparison
 
 
 @dataclass(frozen=True, repr=False)

@@ -6,12 +6,12 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from validation.marginals import MarginalSummary
-from validation.posterior import chance
+from validation.exact.marginals import MarginalSummary
+from validation.exact.posterior import chance
 from validation.priors.alternatives import Answer
 from validation.priors.conflict import LEVEL, Borrowing
 from validation.priors.tipping import TippingPoint
-from validation.wording import number
+from validation.text.wording import number
 
 if TYPE_CHECKING:
     from validation.priors.result import PriorCheck

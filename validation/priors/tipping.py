@@ -8,8 +8,8 @@ from scipy import special
 
 from conjugate import Family, Mixture
 from conjugate.arrays import Array, stack_last
-from conjugate.roots import crossings
-from validation.marginals import Interval
+from conjugate.distributions.roots import crossings
+from validation.exact.marginals import Interval
 from validation.priors.case import Case
 from validation.priors.vague import weight_split
 

@@ -9,7 +9,7 @@ from scipy import special
 from conjugate import Family, GammaPoisson, Mixture, NormalInverseGamma, NormalKnownVariance
 from conjugate.arrays import Array, Values
 from mcmc_models.faulty import multiplicative_metropolis, switchable_normal_model
-from validation.bridge import target_for
+from validation.fitters.bridge import target_for
 from validation.self_test.scenario import CHAINS, Scenario, nuts
 from validation.suite.case import column
 

@@ -7,15 +7,16 @@ from dataclasses import dataclass
 from scipy import special, stats
 
 from conjugate import FAMILIES
-from validation import effort, wording
-from validation.draws.decision import Standard
-from validation.replicates.settings import count
-from validation.results import Result, Verdict
-from validation.seeds import resolve_seed, stream
+from validation.core.results import Result, Verdict
+from validation.core.seeds import resolve_seed, stream
+from validation.core.settings import count
 from validation.self_test.faults import IN_THE_DRAWS, IN_THE_MODEL
 from validation.self_test.right_runs import RIGHT_RUNS
 from validation.self_test.scenario import Scenario
 from validation.suite.run import plan, standard_of_a_case
+from validation.text import wording
+from validation.verdict import effort
+from validation.verdict.draws.decision import Standard
 
 FAULT_HEADER = ["fault", "planted in", "caught", "by", "what the check says"]
 RIGHT_HEADER = ["right sampler", "pass", "inconclusive", "false alarms"]

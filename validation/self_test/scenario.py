@@ -7,13 +7,13 @@ import numpy as np
 
 from conjugate import Family
 from conjugate.arrays import Values
-from mcmc_models.program import Target
+from mcmc_models.compiler.program import Target
 from mcmc_models.samplers import sample
-from validation.density.check import check_density
-from validation.density.result import DensityCheck
-from validation.draws.decision import Decision, Standard
-from validation.draws.judge import Judge
-from validation.draws.sequential import draw_until_decided
+from validation.verdict.density.check import check_density
+from validation.verdict.density.result import DensityCheck
+from validation.verdict.draws.decision import Decision, Standard
+from validation.verdict.draws.judge import Judge
+from validation.verdict.draws.sequential import draw_until_decided
 
 CHAINS = 4
 #: Draws of each chain, and a generator, to arrays shaped (chain, draw, ...).

@@ -11,8 +11,8 @@ import numpy as np
 from conjugate import InputError
 from conjugate.arrays import Array
 from conjugate.family import Statistics
-from validation.replicates.settings import MOST_OBSERVATIONS
-from validation.seeds import stream
+from validation.core.seeds import stream
+from validation.core.settings import MOST_OBSERVATIONS
 from validation.studies.estimates import EXACT, MCMC, against_truth, differences, exact_estimates
 from validation.studies.grid import Point
 from validation.studies.moments import Moments

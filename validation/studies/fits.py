@@ -8,7 +8,7 @@ from arviz_stats.base import array_stats
 
 from conjugate.arrays import Array, Values
 from mcmc_models.samplers import sample
-from validation.replicates.fitting import error_text, ready_target
+from validation.fitters.fitting import error_text, ready_target
 from validation.studies.estimates import EQUAL_TAILED, HIGHEST_DENSITY, MEAN, MEDIAN, Estimates
 from validation.studies.grid import Point
 

@@ -10,8 +10,8 @@ import numpy as np
 from conjugate import Family, InputError, checks
 from conjugate.arrays import Array
 from conjugate.parameters import Parameter
-from validation.marginals import require_single
-from validation.replicates.settings import count
+from validation.core.settings import count
+from validation.exact.marginals import require_single
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,8 +7,8 @@ from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, Any
 
 from conjugate import InputError
-from validation import wording
-from validation.results import Result
+from validation.core.results import Result
+from validation.text import wording
 
 if TYPE_CHECKING:
     import pandas as pd

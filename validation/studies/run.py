@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from conjugate import Family, InputError
-from validation.replicates.checkpoint import (
+from validation.core.checkpoint import (
     VERSIONS,
     Location,
     digest,
@@ -16,17 +16,17 @@ from validation.replicates.checkpoint import (
     stored_records,
     version_notes,
 )
-from validation.replicates.design import checked_design
-from validation.replicates.runner import Progress, Runner
-from validation.replicates.settings import MOST_DRAWS_IN_A_REPLICATE, MOST_FITS, count, fraction
-from validation.results import plain
+from validation.core.results import plain
+from validation.core.runner import Progress, Runner
+from validation.core.settings import MOST_DRAWS_IN_A_REPLICATE, MOST_FITS, count, fraction
+from validation.core.versions import versions
+from validation.exact.design import checked_design
 from validation.studies import grid, measures
 from validation.studies.blocks import Blocks, Sampling, block_size
 from validation.studies.closed_forms import closed_forms
 from validation.studies.moments import Moments
 from validation.studies.result import Study
 from validation.studies.wrong_models import WrongModel
-from validation.versions import versions
 
 
 def study(

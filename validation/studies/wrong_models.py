@@ -12,7 +12,7 @@ import numpy as np
 from conjugate import Family, InputError, checks
 from conjugate.arrays import Array, Shape, Values
 from conjugate.parameters import POSITIVE, REAL, UNIT_INTERVAL
-from validation.replicates.settings import fraction
+from validation.core.settings import fraction
 from validation.studies.grid import Point, parameter_values
 
 

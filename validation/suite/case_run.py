@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 from conjugate import Family
 from conjugate.arrays import Values
-from validation.comparison import Comparison
-from validation.effort import Effort
-from validation.results import Verdict
+from validation.core.results import Verdict
 from validation.suite.case import Case, Published
+from validation.verdict.comparison import Comparison
+from validation.verdict.effort import Effort
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ def published_value(entry: Published, posterior: Family, draws: Values | None) -
 
 def run_case(build: Callable[[], Case], family: str, effort: Effort) -> CaseResult:
     """A case that raises is recorded as failed, so that the rest still run."""
-    from validation.sampled_checks import check_own_model
+    from validation.verdict.sampled_checks import check_own_model
 
     name = f"A case of {family}"
     try:

@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose
 
 from conjugate import Family, UndefinedError
 from conjugate.arrays import Array, Values
-from validation.results import Verdict
+from validation.core.results import Verdict
 from validation.suite import sweep
 from validation.suite.case import Setting
 
@@ -126,7 +126,7 @@ def hdi_is_shortest(problem: Problem) -> None:
 
 
 def densities_are_equal(problem: Problem) -> None:
-    from validation.sampled_checks import own_density
+    from validation.verdict.sampled_checks import own_density
 
     check = own_density(problem.prior, problem.data)
     _require(check.verdict is Verdict.PASS, check.reasons[0])

@@ -7,7 +7,7 @@ import hypothesis
 from hypothesis import strategies as st
 from hypothesis.configuration import set_hypothesis_home_dir
 
-from validation.results import Verdict
+from validation.core.results import Verdict
 from validation.suite.case import Setting
 from validation.suite.properties import PROPERTIES, NotApplicableError, Problem
 

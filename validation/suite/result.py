@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from validation import wording
-from validation.results import Result, Verdict
+from validation.core.results import Result, Verdict
 from validation.suite.case_run import CaseResult
 from validation.suite.property_run import PropertyResult
 from validation.suite.risk_section import RiskSection
+from validation.text import wording
 
 _WORST_FIRST = [Verdict.FAIL, Verdict.INCONCLUSIVE, Verdict.PASS]
 SAMPLER_HEADER = [

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import special
 
 from conjugate import NormalKnownVariance
-from validation.results import Verdict
+from validation.core.results import Verdict
 from validation.studies.result import Row, Study
 from validation.studies.run import study
 

@@ -9,17 +9,17 @@ from typing import Any
 import joblib
 
 from conjugate import FAMILIES, InputError, NormalInverseGamma, NormalKnownVariance
-from validation import effort
-from validation.draws.decision import Standard
-from validation.replicates.settings import count
-from validation.results import Verdict
-from validation.seeds import resolve_seed, stream
+from validation.core.results import Verdict
+from validation.core.seeds import resolve_seed, stream
+from validation.core.settings import count
 from validation.suite import sweep
 from validation.suite.case import Case
 from validation.suite.case_run import CaseResult, run_case
 from validation.suite.property_run import check_properties
 from validation.suite.result import SuiteRun
 from validation.suite.risk_section import run_risk_section
+from validation.verdict import effort
+from validation.verdict.draws.decision import Standard
 
 SIMULATED_CASES = 16
 # PyMC's samplers take a hundred times as long as nutpie, so they get only the first of the sweep.

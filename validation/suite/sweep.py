@@ -9,7 +9,7 @@ import numpy as np
 
 from conjugate import FAMILIES
 from conjugate.arrays import Values
-from validation.seeds import stream
+from validation.core.seeds import stream
 from validation.suite.case import Case, Setting
 
 _SIZES = (1, 2, 5, 30, 200, 9, 100, 3, 50, 12, 1, 60, 4, 20, 2, 150)

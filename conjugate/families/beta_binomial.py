@@ -1,0 +1,85 @@
+"""A proportion: θ ~ Beta(a, b), y ~ Binomial(trials, θ)."""
+
+from typing import ClassVar, Self
+
+import numpy as np
+
+from conjugate import checks
+from conjugate.appraisal import Predicted, Replication
+from conjugate.arrays import Array, Values, last_axis, repeated_sum
+from conjugate.distributions import BetaBinomialCounts
+from conjugate.distributions.sampling import BinomialCounts
+from conjugate.distributions.special import log_binomial
+from conjugate.families.beta_prior import BetaPrior, Outcomes
+from conjugate.risk import Risk
+
+
+class BetaBinomial(BetaPrior):
+    hyperparameter_axes: ClassVar = {"a": 0, "b": 0}
+
+    def observe(self, y: Array, trials: Array = 1) -> dict[str, Array]:
+        y = np.atleast_1d(checks.whole("y", y))
+        trials = checks.rows("trials", checks.whole("trials", trials), y)
+        _require_within("y", y, trials)
+        return {"y": y, "trials": trials}
+
+    def statistics(self, data: Values) -> Outcomes:
+        successes = data["y"].sum(-1)
+        return Outcomes(successes, data["trials"].sum(-1) - successes)
+
+    def summary_statistics(self, successes: Array, trials: Array) -> Outcomes:
+        successes, trials = checks.whole("successes", successes), checks.whole("trials", trials)
+        _require_within("successes", successes, trials)
+        return Outcomes(successes, trials - successes)
+
+    def log_likelihood_terms(self, values: Values, data: Values) -> Array:
+        theta = last_axis(values["theta"])
+        return log_binomial(data["y"], data["trials"] - data["y"], theta, 1 - theta)
+
+    def _predictive(self, trials: Array = 1) -> BetaBinomialCounts:
+        return BetaBinomialCounts(checks.whole("trials", trials), self.a, self.b)
+
+    def simulate(
+        self, values: Values, n: int, rng: np.random.Generator, trials: Array = 1
+    ) -> dict[str, Array]:
+        trials = np.resize(checks.whole("trials", trials), n)
+        return {"y": _draw_successes(trials, last_axis(values["theta"]), rng), "trials": trials}
+
+    def simulate_statistics(
+        self, values: Values, n: int, rng: np.random.Generator, trials: Array = 1
+    ) -> Outcomes:
+        total = repeated_sum(checks.whole("trials", trials), n)
+        successes = _draw_successes(total, values["theta"], rng)
+        return Outcomes(successes, total - successes)
+
+    def risk(self, truth: Values, n: Array, trials: Array = 1) -> Risk:
+        total, theta, size = repeated_sum(trials, n), truth["theta"], self.a + self.b
+        return Risk(
+            "theta", theta, self.a / size, size / (size + total), theta * (1 - theta) / total
+        )
+
+    def reference_for(self, statistics: Outcomes) -> Self:
+        return type(self)(0.5, 0.5)
+
+    def predicted(self, statistics: Outcomes) -> list[Predicted]:
+        return [
+            Predicted("number of successes", statistics.successes, self._predictive(statistics.n))
+        ]
+
+    def replication(self, label: str, statistics: Outcomes, fine: bool) -> Replication:
+        n = statistics.n
+        return Replication(lambda theta: BinomialCounts(n, theta), lambda k: Outcomes(k, n - k))
+
+
+def _draw_successes(trials: Array, theta: Array, rng: np.random.Generator) -> Array:
+    checks.require(np.less(trials, 1e18), "trials", trials, "must be below 1e18 to be simulated")
+    return np.float64(1) * rng.binomial(np.asarray(trials).astype(int), theta)
+
+
+def _require_within(name: str, successes: Array, trials: Array) -> None:
+    within = successes <= trials
+    if not within.all():
+        limit = np.broadcast_to(trials, within.shape).flat[within.argmin()]
+        checks.require(
+            within, name, successes, f"successes cannot exceed trials, which is {limit:.15g}"
+        )

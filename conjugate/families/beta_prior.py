@@ -1,0 +1,91 @@
+"""θ ~ Beta(a, b), updated by successes and failures however they were sampled."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy import special
+
+from conjugate import checks
+from conjugate.appraisal import VAGUE_SHARE, Worth, least
+from conjugate.arrays import Array, Shape, Values
+from conjugate.distributions import Beta
+from conjugate.distributions.special import deviance
+from conjugate.families import elicitation
+from conjugate.family import Conditional, Family
+from conjugate.parameters import UNIT_INTERVAL, Parameter
+
+
+class Outcomes(NamedTuple):
+    successes: Array
+    failures: Array
+
+    @property
+    def n(self) -> Array:
+        return self.successes + self.failures
+
+
+class BetaPrior(Family):
+    parameters = (Parameter("theta", UNIT_INTERVAL),)
+    unit = "trials"
+
+    a: Array
+    b: Array
+
+    def __init__(self, a: Array, b: Array) -> None:
+        self._set(a=checks.positive("a", a), b=checks.positive("b", b))
+
+    @classmethod
+    def from_interval(cls, lower: float, upper: float, probability: float = 0.95) -> Self:
+        return cls(*elicitation.beta(*elicitation.stated(lower, upper, probability, UNIT_INTERVAL)))
+
+    def absorb(self, statistics: Outcomes, power: Array = 1.0) -> Self:
+        successes, failures = statistics
+        return self._unchecked(a=self.a + power * successes, b=self.b + power * failures)
+
+    def log_kernel(self, values: Values, statistics: Outcomes) -> Array:
+        n, theta = statistics.n, values["theta"]
+        return -deviance(statistics.successes, n * theta) - deviance(
+            statistics.failures, n * (1 - theta)
+        )
+
+    def conditionals(self, values: Values) -> list[Conditional]:
+        return [Conditional("theta", values["theta"], Beta(self.a, self.b))]
+
+    def centre(self) -> dict[str, Array]:
+        return {"theta": UNIT_INTERVAL.interior(self.a / (self.a + self.b))}
+
+    def _draw(self, shape: Shape, rng: np.random.Generator) -> dict[str, Array]:
+        return {"theta": Beta(self.a, self.b).draw(shape, rng)}
+
+    def _marginal(self, name: str, index: Shape) -> Beta:
+        return Beta(self.a, self.b)
+
+    def estimate(self, statistics: Outcomes) -> dict[str, Array]:
+        return {"theta": statistics.successes / statistics.n}
+
+    def adjusted(self, label: str, shift: Array = 0.0, strength: Array = 1.0) -> Self:
+        odds, size = np.log(self.a / self.b) + shift, strength * (self.a + self.b)
+        return self._unchecked(a=size * special.expit(odds), b=size * special.expit(-odds))
+
+    def tempered(self, power: float) -> Self:
+        return self._unchecked(a=power * (self.a - 1) + 1, b=power * (self.b - 1) + 1)
+
+    def covering(self, stated: Family, centre: Values, statistics: Outcomes | None) -> Self:
+        """The uniform, as in RBesT, whatever the centre; U-shaped where the uniform is no wider."""
+        parts = stated.members
+        size = least(part.a + part.b for part in parts)
+        # The a + b of the symmetric beta with the stated variance, which for the uniform is 2.
+        matched = np.maximum(0.25 / stated.marginal("theta").var() - 1, 1e-12)
+        size = np.minimum(size, matched)
+        shape = np.where(size > 2, 1.0, VAGUE_SHARE * size / 2)[()]
+        return self._unchecked(a=shape, b=shape)
+
+    def pull(self, statistics: Outcomes) -> Array:
+        return (self.a + self.b) / statistics.n
+
+    def worth(self, label: str, statistics: Outcomes | None = None) -> Worth:
+        elir = self.b * (self.a > 1) + self.a * (self.b > 1)
+        return Worth(self.a + self.b, np.where((self.a < 1) | (self.b < 1), -np.inf, elir))
+
+    def unit_variance(self, label: str, values: Values, statistics: Outcomes) -> Array:
+        return values["theta"] * (1 - values["theta"])

@@ -1,0 +1,84 @@
+"""θ ~ Gamma(shape, rate), updated by events in an exposure however they were sampled."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from conjugate import checks
+from conjugate.appraisal import VAGUE_SHARE, least, log_scale_size, ratio
+from conjugate.arrays import Array, Shape, Values
+from conjugate.distributions import Gamma
+from conjugate.distributions.special import deviance
+from conjugate.families import elicitation
+from conjugate.family import Conditional, Family
+from conjugate.parameters import POSITIVE, Parameter
+
+
+class Events(NamedTuple):
+    n: Array
+    events: Array
+    exposure: Array
+
+
+class GammaPrior(Family):
+    parameters = (Parameter("theta", POSITIVE),)
+
+    shape: Array
+    rate: Array
+
+    def __init__(self, shape: Array, rate: Array) -> None:
+        self._set(shape=checks.positive("shape", shape), rate=checks.positive("rate", rate))
+
+    @classmethod
+    def from_interval(cls, lower: float, upper: float, probability: float = 0.95) -> Self:
+        return cls(*elicitation.gamma(*elicitation.stated(lower, upper, probability, POSITIVE)))
+
+    def absorb(self, statistics: Events, power: Array = 1.0) -> Self:
+        return self._unchecked(
+            shape=self.shape + power * statistics.events,
+            rate=self.rate + power * statistics.exposure,
+        )
+
+    def log_kernel(self, values: Values, statistics: Events) -> Array:
+        # Events can come in no time at all; any tiny exposure then gives the same kernel.
+        exposure = np.maximum(statistics.exposure, 1e-150)
+        return -deviance(statistics.events, values["theta"] * exposure)
+
+    def conditionals(self, values: Values) -> list[Conditional]:
+        return [Conditional("theta", values["theta"], Gamma(self.shape, self.rate))]
+
+    def centre(self) -> dict[str, Array]:
+        return {"theta": self.shape / self.rate}
+
+    def _draw(self, shape: Shape, rng: np.random.Generator) -> dict[str, Array]:
+        return {"theta": Gamma(self.shape, self.rate).draw(shape, rng)}
+
+    def _marginal(self, name: str, index: Shape) -> Gamma:
+        return Gamma(self.shape, self.rate)
+
+    def estimate(self, statistics: Events) -> dict[str, Array]:
+        return {"theta": statistics.events / statistics.exposure}
+
+    def adjusted(self, label: str, shift: Array = 0.0, strength: Array = 1.0) -> Self:
+        return self._unchecked(
+            shape=strength * self.shape * np.exp(shift), rate=strength * self.rate
+        )
+
+    def tempered(self, power: float) -> Self:
+        return self._unchecked(shape=power * (self.shape - 1) + 1, rate=power * self.rate)
+
+    def covering(self, stated: Family, centre: Values, statistics: Events | None) -> Self:
+        """Worth one event, since a unit of exposure or of time is the user's choice."""
+        parts = stated.members
+        mean, means = centre["theta"], [part.shape / part.rate for part in parts]
+        by_variance = least(
+            VAGUE_SHARE / ((own / mean) ** 2 / part.shape + (own / mean - 1) ** 2)
+            for part, own in zip(parts, means, strict=True)
+        )
+        shape = np.minimum(by_variance, log_scale_size([p.shape for p in parts], means, mean))
+        return self._unchecked(shape=shape, rate=shape / mean)
+
+    def pull(self, statistics: Events) -> Array:
+        return np.maximum(
+            self.shape / np.maximum(statistics.events, 1), ratio(self.rate, statistics.exposure)
+        )

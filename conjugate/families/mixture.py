@@ -1,0 +1,209 @@
+"""A mixture of priors of one family, which is conjugate again."""
+
+from collections.abc import Sequence
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from conjugate import checks
+from conjugate.appraisal import Predicted, Replication
+from conjugate.arrays import Array, Shape, Values, last_axis, stack_last
+from conjugate.checks import call
+from conjugate.distributions import Mixed
+from conjugate.distributions.mixed import choose_components
+from conjugate.distributions.special import log_sum_exp
+from conjugate.errors import InputError
+from conjugate.family import Conditional, Family, Statistics
+from conjugate.parameters import POSITIVE, Parameter
+
+
+class Mixture(Family):
+    hyperparameter_axes: ClassVar = {"weights": 1, "components": 0}
+
+    weights: Array
+    #: Kept beside the weights, so that one which underflows can still recover with more data.
+    log_weights: Array
+    components: tuple[Family, ...]
+
+    def __init__(self, weights: Array, components: Sequence[Family]) -> None:
+        if not isinstance(components, list | tuple) or not components:
+            raise InputError(f"components must be a list of priors, not {components!r:.60}")
+        weights = checks.vector("weights", checks.non_negative("weights", weights), len(components))
+        total = weights.sum(-1)
+        checks.require(abs(total - 1) < 1e-6, "the sum of weights", total, "must be 1")
+        weights = weights / last_axis(np.where(abs(total - 1) < 1e-14, 1.0, total))
+        shares, flat = list[Array](), list[Family]()
+        for index, component in enumerate(components):
+            _require_alike(index, component, components[0])
+            inner, parts = np.ones(1), tuple[Family, ...]((component,))
+            if isinstance(component, Mixture):
+                inner, parts = component.weights, component.components
+            flat += parts
+            shares += list(np.moveaxis(weights[..., index, None] * inner, -1, 0))
+        weights = checks.real("weights", stack_last(shares), copy=True)
+        with np.errstate(divide="ignore"):
+            self._set(**_fields(weights, np.log(weights), tuple(flat)))
+
+    @property
+    def batch_shape(self) -> Shape:
+        return np.broadcast_shapes(
+            self.weights.shape[:-1], *{c.batch_shape for c in self.components}
+        )
+
+    def absorb(self, statistics: Statistics, power: Array = 1.0) -> Self:
+        if not np.any(power * statistics.n):
+            return self
+        posteriors = tuple(prior.absorb(statistics, power) for prior in self.components)
+        fits = []
+        for prior, posterior in zip(self.components, posteriors, strict=True):
+            point, ratio = prior.prior_over_posterior(posterior)
+            fits.append(ratio + power * prior.log_kernel(point, statistics))
+        log_weights = _normalised(self.log_weights + stack_last(fits))
+        return self._unchecked(**_fields(np.exp(log_weights), log_weights, posteriors))
+
+    def log_density(self, values: Values) -> Array:
+        each = stack_last([component.log_density(values) for component in self.components])
+        return log_sum_exp(self.log_weights + np.where(self.log_weights > -np.inf, each, 0.0))
+
+    def conditionals(self, values: Values) -> list[Conditional]:
+        return self._chained([c.conditionals(values) for c in self.components])
+
+    def predicted(self, statistics: Statistics) -> list[Predicted]:
+        return self._chained([c.predicted(statistics) for c in self.components])
+
+    def _chained[Step: (Conditional, Predicted)](self, chains: list[list[Step]]) -> list[Step]:
+        """Each coordinate reweighs the components for the next."""
+        log_weights, parts = self.log_weights, list[Step]()
+        for step in zip(*chains, strict=True):
+            if parts:
+                previous = parts[-1]
+                assert isinstance(previous.distribution, Mixed)
+                value = previous.value
+                if previous.distribution.support()[0] == 0:
+                    # At a variance of 0 each density is 0 or infinite, but ratios have limits.
+                    value = POSITIVE.interior(value)
+                log_weights = _normalised(previous.distribution.log_terms(value))
+            mixed = Mixed(log_weights, tuple(part.distribution for part in step))
+            parts.append(step[0]._replace(distribution=mixed))
+        return parts
+
+    @property
+    def parts(self) -> list[tuple[Array, Family]]:
+        return list(zip(np.moveaxis(self.log_weights, -1, 0), self.components, strict=True))
+
+    def adjusted(self, label: str, shift: Array = 0.0, strength: Array = 1.0) -> Self:
+        changed = tuple(c.adjusted(label, shift, strength) for c in self.components)
+        return self._unchecked(**_fields(self.weights, self.log_weights, changed))
+
+    def centre(self) -> dict[str, Array]:
+        chosen = np.broadcast_to(self.log_weights.argmax(-1), self.batch_shape)
+        centres = [component.centre() for component in self.components]
+        return {
+            p.name: np.select(
+                [last_axis(chosen == i, len(p.shape)) for i in range(len(centres))],
+                [centre[p.name] for centre in centres],
+            )[()]
+            for p in self.parameters
+        }
+
+    def _draw(self, shape: Shape, rng: np.random.Generator) -> dict[str, Array]:
+        chosen = choose_components(self.log_weights, shape, rng)
+        values = {p.name: np.empty((*shape, *p.shape)) for p in self.parameters}
+        for index, component in enumerate(self.components):
+            for name, draws in component._draw(shape, rng).items():
+                np.copyto(
+                    values[name],
+                    draws,
+                    where=last_axis(chosen == index, np.ndim(draws) - len(shape)),
+                )
+        return values
+
+    def _marginal(self, name: str, index: Shape) -> Mixed:
+        return Mixed(self.log_weights, tuple(c._marginal(name, index) for c in self.components))
+
+    def _predictive(self, *args: Any, **design: Any) -> Mixed:
+        log_weights = self.log_weights[..., None, :] if self.outcome_axes else self.log_weights
+        return Mixed(log_weights, tuple(c.predictive(*args, **design) for c in self.components))
+
+    # The likelihood is the components' own.
+
+    @property
+    def parameters(self) -> tuple[Parameter, ...]:
+        return self.components[0].parameters
+
+    def observe(self, *args: Any, **kwargs: Any) -> dict[str, Array]:
+        return call(self.components[0].observe, args, kwargs)
+
+    @property
+    def data_arguments(self) -> list[str]:
+        return self.components[0].data_arguments
+
+    def pool(self, rows: Array) -> Array:
+        return self.components[0].pool(rows)
+
+    def statistics(self, data: Values) -> Statistics:
+        return self.components[0].statistics(data)
+
+    def summary_statistics(self, *args: Any, **kwargs: Any) -> Statistics:
+        return call(self.components[0].summary_statistics, args, kwargs)
+
+    def log_kernel(self, values: Values, statistics: Statistics) -> Array:
+        return self.components[0].log_kernel(values, statistics)
+
+    def log_likelihood_terms(self, values: Values, data: Values) -> Array:
+        return self.components[0].log_likelihood_terms(values, data)
+
+    def one_more(self, data: Values) -> tuple[dict[str, Array], dict[str, Array]]:
+        return self.components[0].one_more(data)
+
+    def simulate(self, *args: Any, **design: Any) -> dict[str, Array]:
+        return self.components[0].simulate(*args, **design)
+
+    def simulate_statistics(self, *args: Any, **design: Any) -> Statistics:
+        return self.components[0].simulate_statistics(*args, **design)
+
+    def unit_variance(self, label: str, values: Values, statistics: Statistics) -> Array:
+        return self.components[0].unit_variance(label, values, statistics)
+
+    def data_size(self, statistics: Statistics) -> Array:
+        return self.components[0].data_size(statistics)
+
+    def reference_for(self, statistics: Statistics) -> Family:
+        return self.components[0].reference_for(statistics)
+
+    def replication(self, label: str, statistics: Statistics, fine: bool) -> Replication:
+        return self.components[0].replication(label, statistics, fine)
+
+    def estimate(self, statistics: Statistics) -> dict[str, Array]:
+        return self.components[0].estimate(statistics)
+
+
+def _fields(weights: Array, log_weights: Array, components: tuple[Family, ...]) -> dict[str, Any]:
+    shared = {"unit": components[0].unit, "outcome_axes": components[0].outcome_axes}
+    return {"weights": weights, "log_weights": log_weights, "components": components, **shared}
+
+
+def _normalised(log_weights: Array) -> Array:
+    shifted = log_weights - log_weights.max(-1, keepdims=True)
+    return shifted - log_sum_exp(shifted)[..., None]
+
+
+def _require_alike(index: int, component: object, first: Family) -> None:
+    where = f"components[{index}]"
+    if not isinstance(component, Family):
+        raise InputError(f"{where} must be a prior, not {component!r:.60}")
+    component, first = (
+        p.components[0] if isinstance(p, Mixture) else p for p in (component, first)
+    )
+    if type(component) is not type(first):
+        kinds = f"{type(component).__name__}, but components[0] is a {type(first).__name__}"
+        raise InputError(f"{where} is a {kinds}: all components must be of one family")
+    if not component.proper:
+        raise InputError(f"{where} is improper, so it has no evidence to weigh against the others")
+    if component.parameters != first.parameters:
+        raise InputError(f"{where} has other dimensions than components[0]")
+    for name in first.known:
+        if not np.allclose(getattr(component, name), getattr(first, name), rtol=1e-12, atol=0):
+            raise InputError(
+                f"{where} has another {name} than components[0]; they share one likelihood"
+            )

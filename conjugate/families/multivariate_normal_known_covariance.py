@@ -1,0 +1,105 @@
+"""A mean vector with known covariance: θ ~ N(mean, cov), y ~ N(θ, data_cov)."""
+
+from typing import ClassVar, NamedTuple, Self
+
+import numpy as np
+
+from conjugate import checks
+from conjugate.arrays import Array, Shape, Values, last_axis
+from conjugate.distributions import Normal
+from conjugate.families import gaussian
+from conjugate.families.linear_errors import LinearErrors
+from conjugate.family import Conditional, Family
+from conjugate.parameters import REAL, Parameter
+from conjugate.risk import Errors
+
+
+class MeanVector(NamedTuple):
+    n: Array
+    mean: Array
+
+
+class MultivariateNormalKnownCovariance(Family):
+    hyperparameter_axes: ClassVar = {"mean": 1, "cov": 2, "data_cov": 2}
+    known = ("data_cov",)
+    outcome_axes = 1
+
+    mean: Array
+    cov: Array
+    data_cov: Array
+
+    def __init__(self, mean: Array, cov: Array, data_cov: Array) -> None:
+        mean = checks.vector("mean", checks.real("mean", mean, copy=True))
+        self._set(
+            mean=mean,
+            cov=checks.positive_definite("cov", cov, mean.shape[-1]),
+            data_cov=checks.positive_definite("data_cov", data_cov, mean.shape[-1]),
+        )
+
+    @property
+    def parameters(self) -> tuple[Parameter, ...]:
+        return (Parameter("theta", REAL, self.mean.shape[-1:]),)
+
+    def observe(self, y: Array) -> dict[str, Array]:
+        """One row for each observation."""
+        return {"y": gaussian.vector_observations(y, self.mean.shape[-1])}
+
+    def statistics(self, data: Values) -> MeanVector:
+        return MeanVector(data["y"].shape[-2], gaussian.centred(data["y"].mT)[0])
+
+    def absorb(self, statistics: MeanVector, power: Array = 1.0) -> Self:
+        # Both weights are solved for: one minus the other would cancel when either dominates.
+        scaled = last_axis(power * statistics.n, 2) * self.cov
+        total = scaled + self.data_cov
+        on_prior, on_data = (
+            np.linalg.solve(total, self.data_cov).mT,
+            np.linalg.solve(total, scaled).mT,
+        )
+        if not np.any(scaled):
+            on_prior = np.eye(total.shape[-1]) + on_data
+        cov = on_prior @ self.cov
+        mean = gaussian.times(on_prior, self.mean) + gaussian.times(on_data, statistics.mean)
+        return self._unchecked(mean=mean, cov=(cov + cov.mT) / 2, data_cov=self.data_cov)
+
+    def log_kernel(self, values: Values, statistics: MeanVector) -> Array:
+        white = gaussian.solve_lower(
+            np.linalg.cholesky(self.data_cov), values["theta"] - statistics.mean
+        )
+        return -statistics.n * (white**2).sum(-1) / 2
+
+    def log_likelihood_terms(self, values: Values, data: Values) -> Array:
+        return gaussian.log_vector_normal(data["y"], np.asarray(values["theta"]), self.data_cov)
+
+    def conditionals(self, values: Values) -> list[Conditional]:
+        theta = np.asarray(values["theta"])
+        return gaussian.vector_conditionals("theta", theta, self.mean, np.linalg.cholesky(self.cov))
+
+    def centre(self) -> dict[str, Array]:
+        return {"theta": self.mean}
+
+    def _draw(self, shape: Shape, rng: np.random.Generator) -> dict[str, Array]:
+        noise = rng.standard_normal((*shape, self.mean.shape[-1]))
+        return {"theta": self.mean + gaussian.times(np.linalg.cholesky(self.cov), noise)}
+
+    def _marginal(self, name: str, index: Shape) -> Normal:
+        (i,) = index
+        return Normal(self.mean[..., i][()], np.sqrt(self.cov[..., i, i]))
+
+    def _predictive(self) -> Normal:
+        return Normal(self.mean, np.sqrt(gaussian.diagonal(self.cov + self.data_cov)))
+
+    def simulate(self, values: Values, n: int, rng: np.random.Generator) -> dict[str, Array]:
+        return {
+            "y": gaussian.vector_normal_rows(np.asarray(values["theta"]), self.data_cov, n, rng)
+        }
+
+    def simulate_statistics(self, values: Values, n: int, rng: np.random.Generator) -> MeanVector:
+        mean = gaussian.vector_normal_rows(np.asarray(values["theta"]), self.data_cov / n, 1, rng)
+        return MeanVector(n, mean[..., 0, :])
+
+    def estimate(self, statistics: MeanVector) -> dict[str, Array]:
+        return {"theta": statistics.mean}
+
+    def errors(self, truth: Values, n: int) -> list[Errors]:
+        root, prior_root = np.linalg.inv(np.linalg.cholesky([self.data_cov / n, self.cov]))
+        return [LinearErrors(root, prior_root, truth["theta"] - self.mean, 1.0).of_mean("theta")]

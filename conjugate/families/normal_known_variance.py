@@ -1,0 +1,203 @@
+"""A normal mean with known variance: θ ~ N(mean, sd²), y ~ N(θ, data_sd²)."""
+
+from typing import ClassVar, NamedTuple, Self
+
+import numpy as np
+
+from conjugate import checks
+from conjugate.appraisal import NEGLIGIBLE, VAGUE_SHARE, Predicted, Replication, Worth, least
+from conjugate.arrays import Array, Shape, Values, last_axis, repeated_sum
+from conjugate.distributions import Normal
+from conjugate.errors import InputError
+from conjugate.families import elicitation, gaussian
+from conjugate.family import Conditional, Family
+from conjugate.parameters import REAL, Parameter
+from conjugate.risk import Risk
+
+
+class WeightedMean(NamedTuple):
+    n: Array
+    mean: Array
+    precision: Array
+
+
+class NormalKnownVariance(Family):
+    hyperparameter_axes: ClassVar = {"mean": 0, "sd": 0, "data_sd": 0}
+    known = ("data_sd",)
+    parameters = (Parameter("theta", REAL),)
+
+    mean: Array
+    var: Array
+    data_var: Array
+
+    def __init__(
+        self,
+        mean: Array,
+        *,
+        sd: Array = None,
+        var: Array = None,
+        precision: Array = None,
+        data_sd: Array = None,
+        data_var: Array = None,
+    ) -> None:
+        self._set(
+            mean=checks.real("mean", mean, copy=True),
+            var=checks.variance(sd=sd, var=var, precision=precision),
+            data_var=checks.variance(data_sd=data_sd, data_var=data_var),
+        )
+
+    @classmethod
+    def from_interval(
+        cls,
+        lower: float,
+        upper: float,
+        probability: float = 0.95,
+        *,
+        data_sd: Array = None,
+        data_var: Array = None,
+    ) -> Self:
+        ends = elicitation.stated(lower, upper, probability, REAL)
+        mean, sd = elicitation.location_scale(*ends, Normal(0.0, 1.0))
+        return cls(mean, sd=sd, data_sd=data_sd, data_var=data_var)
+
+    @property
+    def sd(self) -> Array:
+        return np.sqrt(self.var)
+
+    @property
+    def precision(self) -> Array:
+        return 1 / self.var
+
+    @property
+    def data_sd(self) -> Array:
+        return np.sqrt(self.data_var)
+
+    def observe(
+        self, y: Array, *, data_sd: Array = None, data_var: Array = None
+    ) -> dict[str, Array]:
+        """A spread given here, one for each observation, takes the place of the prior's."""
+        y = gaussian.observations(y)
+        if data_sd is not None or data_var is not None:
+            spread = np.sqrt(checks.variance(data_sd=data_sd, data_var=data_var))
+            return {"y": y, "data_sd": checks.rows("data_sd", spread, y)}
+        if np.shape(self.data_var) == y.shape and np.ndim(self.mean) + np.ndim(self.var) == 0:
+            raise InputError(
+                f"data_sd and y both have {y.size} values. For one sd per observation use "
+                "update(y, data_sd=...); for a batch of priors give mean the same shape as data_sd"
+            )
+        return {"y": y}
+
+    def statistics(self, data: Values) -> WeightedMean:
+        mean, deviations = gaussian.centred(data["y"])
+        n = deviations.shape[-1]
+        if "data_sd" not in data or n == 0:
+            return WeightedMean(n, mean, n / self.data_var)
+        weights = data["data_sd"] ** -2
+        return WeightedMean(n, np.vecdot(weights, data["y"]) / weights.sum(-1), weights.sum(-1))
+
+    def summary_statistics(self, n: Array, mean: Array) -> WeightedMean:
+        n = checks.whole("n", n)
+        return WeightedMean(n, checks.real("mean", mean), n / self.data_var)
+
+    def absorb(self, statistics: WeightedMean, power: Array = 1.0) -> Self:
+        odds = power * statistics.precision * self.var
+        on_prior = 1 / (1 + odds)
+        mean = on_prior * self.mean + odds * on_prior * statistics.mean
+        return self._unchecked(mean=mean, var=on_prior * self.var, data_var=self.data_var)
+
+    def mean_weights(self, n: Array) -> tuple[Array, Array]:
+        """The weights of the prior mean and of ȳ in the posterior mean after n observations."""
+        odds = checks.non_negative("n", n) * self.var / self.data_var
+        return 1 / (1 + odds), odds / (1 + odds)
+
+    def log_kernel(self, values: Values, statistics: WeightedMean) -> Array:
+        return -statistics.precision * (values["theta"] - statistics.mean) ** 2 / 2
+
+    def log_likelihood_terms(self, values: Values, data: Values) -> Array:
+        sd = data.get("data_sd", last_axis(self.data_sd))
+        return Normal(last_axis(values["theta"]), sd).logpdf(data["y"])
+
+    def conditionals(self, values: Values) -> list[Conditional]:
+        return [Conditional("theta", values["theta"], Normal(self.mean, self.sd))]
+
+    def centre(self) -> dict[str, Array]:
+        return {"theta": self.mean}
+
+    def _draw(self, shape: Shape, rng: np.random.Generator) -> dict[str, Array]:
+        return {"theta": Normal(self.mean, self.sd).draw(shape, rng)}
+
+    def _marginal(self, name: str, index: Shape) -> Normal:
+        return Normal(self.mean, self.sd)
+
+    def _predictive(self, data_sd: Array = None) -> Normal:
+        noise = self.data_var if data_sd is None else checks.variance(data_sd=data_sd)
+        return Normal(self.mean, np.sqrt(self.var + noise))
+
+    def simulate(
+        self, values: Values, n: int, rng: np.random.Generator, data_sd: Array = None
+    ) -> dict[str, Array]:
+        design = (
+            {}
+            if data_sd is None
+            else {"data_sd": np.resize(checks.positive("data_sd", data_sd), n)}
+        )
+        sd = design.get("data_sd", last_axis(self.data_sd))
+        return {"y": gaussian.normal_rows(last_axis(values["theta"]), sd, n, rng), **design}
+
+    def _data_precision(self, n: Array, data_sd: Array) -> Array:
+        if data_sd is None:
+            return n / self.data_var
+        return repeated_sum(checks.positive("data_sd", data_sd) ** -2, n)
+
+    def simulate_statistics(
+        self, values: Values, n: int, rng: np.random.Generator, data_sd: Array = None
+    ) -> WeightedMean:
+        precision = self._data_precision(n, data_sd)
+        return WeightedMean(n, Normal(values["theta"], precision**-0.5).sample(rng=rng), precision)
+
+    def estimate(self, statistics: WeightedMean) -> dict[str, Array]:
+        return {"theta": statistics.mean}
+
+    def risk(self, truth: Values, n: Array, data_sd: Array = None) -> Risk:
+        precision = self._data_precision(checks.positive("n", n), data_sd)
+        return Risk(
+            "theta", truth["theta"], self.mean, 1 / (1 + precision * self.var), 1 / precision
+        )
+
+    def adjusted(self, label: str, shift: Array = 0.0, strength: Array = 1.0) -> Self:
+        return self._with(mean=self.mean + shift, var=self.var / strength)
+
+    def tempered(self, power: float) -> Self:
+        return self._with(var=self.var / power)
+
+    def worth(self, label: str, statistics: WeightedMean | None = None) -> Worth:
+        return Worth(self.data_var / self.var, self.data_var / self.var)
+
+    def data_size(self, statistics: WeightedMean) -> Array:
+        """In observations of the prior's ``data_sd``, also where each row has its own."""
+        return statistics.precision * self.data_var
+
+    def covering(self, stated: Family, centre: Values, statistics: WeightedMean | None) -> Self:
+        parts = stated.members
+        mean = centre["theta"]
+        precision = least(VAGUE_SHARE / (p.var + (p.mean - mean) ** 2) for p in parts)
+        return self._with(mean=mean, var=np.maximum(self.data_var, 1 / precision))
+
+    def pull(self, statistics: WeightedMean) -> Array:
+        distance = abs(self.mean - statistics.mean) * np.sqrt(statistics.precision)
+        return np.maximum(distance, 1) / (self.var * statistics.precision)
+
+    def reference_for(self, statistics: WeightedMean) -> Self:
+        return self._with(mean=statistics.mean, var=1 / (NEGLIGIBLE * statistics.precision))
+
+    def unit_variance(self, label: str, values: Values, statistics: WeightedMean | None) -> Array:
+        return self.data_var
+
+    def predicted(self, statistics: WeightedMean) -> list[Predicted]:
+        return [Predicted("mean", statistics.mean, self._predictive(statistics.precision**-0.5))]
+
+    def replication(self, label: str, statistics: WeightedMean, fine: bool) -> Replication:
+        return Replication(
+            lambda theta: Normal(theta, statistics.precision**-0.5),
+            lambda mean: statistics._replace(mean=mean),
+        )

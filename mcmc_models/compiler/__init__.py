@@ -1,0 +1,1 @@
+"""Turn any PyMC model into functions that are compiled once, with data that can be swapped."""

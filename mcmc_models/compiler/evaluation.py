@@ -1,0 +1,78 @@
+"""Find which part of a model cannot be evaluated, and say why."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pymc as pm
+from pytensor.graph.traversal import ancestors
+from pytensor.tensor.elemwise import DimShuffle
+
+from mcmc_models.compiler.graphs import Array, NumpyFunction, Tensor, initial_point
+from mcmc_models.errors import ModelError, first_line
+
+
+def culprit(model: Any, error: Exception) -> ModelError:
+    """Explain ``error`` by the first variable that fails on its own, at PyMC's start."""
+    named = [*model.basic_RVs, *model.deterministics, *model.potentials]
+    for variable in sorted(named, key=lambda each: len(list(ancestors([each])))):
+        try:
+            if variable in model.basic_RVs:
+                _require_fitting_shapes(model, variable)
+                value = (
+                    model.rvs_to_values[variable] if variable in model.observed_RVs else variable
+                )
+                _at_start(model, [pm.logp(variable, value, warn_rvs=False)])
+            else:
+                _at_start(model, [variable])
+        except ModelError as clash:
+            return clash
+        except Exception as own_error:
+            return ModelError(f"PyMC cannot evaluate {variable.name}: {first_line(own_error)}")
+    return ModelError(f"PyMC cannot evaluate the model: {first_line(error)}")
+
+
+def _at_start(model: Any, outputs: Sequence[Tensor]) -> list[Array]:
+    """Only the variables that the outputs need are started, since another may be at fault."""
+    outputs = model.replace_rvs_by_values(list(outputs))
+    inputs = set(ancestors(outputs))
+    used = [rv for rv in model.free_RVs if model.rvs_to_values[rv] in inputs]
+    needed = [rv for rv in model.free_RVs if rv in set(ancestors(used))]
+    starts = NumpyFunction([], {}, initial_point(model, needed))({}) if needed else []
+    return NumpyFunction([model.rvs_to_values[rv] for rv in needed], {}, outputs)({}, *starts)
+
+
+def _require_fitting_shapes(model: Any, rv: Tensor) -> None:
+    op = rv.owner.op
+    if getattr(op, "ndims_params", None) is None or not hasattr(op, "dist_params"):
+        return
+    parameters = [_as_written(parameter) for parameter in op.dist_params(rv.owner)]
+    observed = rv in model.observed_RVs
+    wanted = model.rvs_to_values[rv].shape if observed else op.size_param(rv.owner)
+    if not hasattr(wanted, "shape"):
+        return
+    lengths, *values = _at_start(model, [wanted, *parameters])
+    shape = tuple(lengths.tolist())
+    batch = shape[: len(shape) - op.ndim_supp] if observed else shape
+    for value, core in zip(values, op.ndims_params, strict=True):
+        if not _broadcasts_to(value.shape[: value.ndim - core], batch):
+            has = "is observed with" if observed else "is given"
+            raise ModelError(
+                f"{rv.name} {has} shape {shape}, but one of its parameters has shape "
+                f"{value.shape}. Make the two agree; a column (n, 1) is not a vector (n,)"
+            )
+
+
+def _as_written(parameter: Tensor) -> Tensor:
+    """Without the axes that PyTensor puts in front."""
+    owner = parameter.owner
+    if owner and isinstance(owner.op, DimShuffle) and owner.op.is_left_expand_dims:
+        return owner.inputs[0]
+    return parameter
+
+
+def _broadcasts_to(shape: tuple[int, ...], wanted: tuple[int, ...]) -> bool:
+    try:
+        return np.broadcast_shapes(shape, wanted) == wanted
+    except ValueError:
+        return False

@@ -1,0 +1,137 @@
+"""Run any PyMC model forwards, and score it at given values, without compiling."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pytensor.tensor as pt
+from pymc.distributions.continuous import FlatRV, HalfFlatRV
+from pymc.distributions.transforms import _default_transform
+from pymc.logprob.basic import conditional_logp
+from pytensor.graph.replace import graph_replace
+
+from mcmc_models.compiler.graphs import Array, NumpyFunction, Tensor, generators, over_rows
+from mcmc_models.compiler.observations import Observations
+from mcmc_models.compiler.program import Program
+
+
+def improper(model: Any) -> list[str]:
+    """The free variables that cannot be drawn because they are flat."""
+    return [rv.name for rv in model.free_RVs if isinstance(rv.owner.op, FlatRV | HalfFlatRV)]
+
+
+def discrete(model: Any) -> list[str]:
+    return [rv.name for rv in model.free_RVs if not rv.dtype.startswith("float")]
+
+
+class Generative:
+    """Parameters go in and out as the model names them, on their own scale."""
+
+    def __init__(self, model: Any, deterministics: Sequence[str] = ()) -> None:
+        self.model, self.program = model, Program(model, swap_observed=True)
+        self.free = [rv.name for rv in self.model.free_RVs]
+        self.observed = [rv.name for rv in self.model.observed_RVs]
+        self.defaults = self.program.bind().data
+        self.observations = Observations(self.program)
+        self._deterministics = list(deterministics)
+        self._drawers: dict[object, tuple[NumpyFunction, list[str]]] = {}
+
+    def draw(
+        self,
+        names: Sequence[str],
+        rng: np.random.Generator,
+        given: Mapping[str, Array] | None = None,
+        data: Mapping[str, Array] | None = None,
+    ) -> dict[str, Array]:
+        """One joint draw of these variables, at ``given`` values of others."""
+        given = given or {}
+        key = (tuple(names), tuple(given))
+        if key not in self._drawers:
+            inputs = {self.model[name]: self.model[name].type() for name in given}
+            outputs = [self.model[name] for name in names]
+            outputs = graph_replace(outputs, inputs, strict=False) if given else outputs
+            slots = generators(outputs)
+            function = NumpyFunction(list(inputs.values()), self.program.data | slots, outputs)
+            self._drawers[key] = function, list(slots)
+        function, slot_names = self._drawers[key]
+        streams = dict(zip(slot_names, rng.spawn(len(slot_names)), strict=True))
+        values = function({**self.defaults, **(data or {}), **streams}, *given.values())
+        return dict(zip(names, values, strict=True))
+
+    def draw_in_turn(
+        self, rng: np.random.Generator, given: Mapping[str, Array]
+    ) -> dict[str, Array] | None:
+        """A draw of all else, where observations depend on earlier ones as in an autoregression.
+
+        With the noise held fixed, each pass settles those whose forerunners are settled. The
+        result is None if there is no such order, as when each depends on the mean of all.
+        """
+        names = [name for name in self.free + self.observed if name not in given]
+        seed = rng.integers(2**63)
+        before = self.draw(names, np.random.default_rng(seed), given)
+        moved = np.zeros(sum(before[name].size for name in self.observed), bool)
+        for _ in range(len(moved) + 1):
+            data = self.observations.completed({name: before[name] for name in self.observed})
+            after = self.draw(names, np.random.default_rng(seed), given, data)
+            changes = np.concatenate([np.ravel(after[k] != before[k]) for k in self.observed])
+            if not changes.any():
+                return after
+            moved |= changes
+            if moved.all():
+                break
+            before = after
+        return None
+
+    @cached_property
+    def _transformer(self) -> NumpyFunction:
+        free = self.model.free_RVs
+        inputs = [rv.type() for rv in free]
+        there: list[Tensor] = []
+        for rv, value in zip(free, inputs, strict=True):
+            transform = self.model.rvs_to_transforms.get(rv)
+            there.append(transform.forward(value, *rv.owner.inputs) if transform else value)
+        there = graph_replace(there, dict(zip(free, inputs, strict=True)), strict=False)
+        return NumpyFunction(inputs, self.program.data, there)
+
+    def unconstrain(self, values: Mapping[str, Array], data: Mapping[str, Array]) -> Array:
+        """The point at which the sampler would have these values of the free variables."""
+        pieces = self._transformer(data, *(values[name] for name in self.free))
+        return np.concatenate([np.ravel(piece) for piece in pieces]).astype(float)
+
+    def broken_constraints(self, draws: Sequence[Mapping[str, Array]]) -> list[str]:
+        """The free variables whose transform misses one of these draws, as an ordering does."""
+        points = np.array([self.unconstrain(draw, self.defaults) for draw in draws])
+        returned = self.program.bind().constrain(points)
+        return [
+            rv.name
+            for rv in self.model.free_RVs
+            if self._has_own_transform(rv)
+            and not np.allclose(returned[rv.name], [draw[rv.name] for draw in draws])
+        ]
+
+    def _has_own_transform(self, rv: Tensor) -> bool:
+        """A distribution's usual transform covers its support, and misses only by rounding."""
+        transform = self.model.rvs_to_transforms.get(rv)
+        usual = _default_transform(rv.owner.op, rv)
+        return transform is not None and type(transform) is not type(usual)
+
+    @cached_property
+    def _scorer(self) -> NumpyFunction:
+        model, inputs = self.model, [rv.type() for rv in self.model.free_RVs]
+        values = dict(zip(model.free_RVs, inputs, strict=True))
+        values |= {rv: self.program.data[rv.name] for rv in model.observed_RVs}
+        terms = conditional_logp(values)
+        total = sum((terms[values[rv]].sum() for rv in model.observed_RVs), pt.zeros(()))
+        others = [*(model[name] for name in self._deterministics), *model.potentials]
+        others = graph_replace(others, values, strict=False) if others else []
+        named = len(self._deterministics)
+        total = sum((potential.sum() for potential in others[named:]), total)
+        return over_rows(inputs, self.program.data, [total, *others[:named]])
+
+    def score(
+        self, rows: Mapping[str, Array], data: Mapping[str, Array]
+    ) -> tuple[Array, dict[str, Array]]:
+        """The joint log likelihood, potentials included, and the deterministics, at each row."""
+        log_likelihood, *others = self._scorer(data, *(rows[name] for name in self.free))
+        return log_likelihood, dict(zip(self._deterministics, others, strict=True))

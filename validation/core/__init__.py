@@ -1,0 +1,1 @@
+"""What every check shares: the seams, results, seeds, settings and the runner."""

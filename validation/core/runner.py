@@ -1,0 +1,60 @@
+"""Run numbered tasks anywhere, and hand back their records in order."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing
+from dataclasses import dataclass
+from typing import Any
+
+from joblib import cpu_count
+
+from conjugate import InputError
+from validation.core import cluster, threads
+from validation.core.checkpoint import Checkpoint, Location, stored_records
+from validation.core.settings import count
+
+#: Called with the number of tasks done and their total.
+type Progress = Callable[[int, int], None]
+
+
+@dataclass(frozen=True)
+class Runner:
+    """Where and how a run takes place. None of this changes its result."""
+
+    workers: int | None = None
+    #: A Dask client or cluster, or a scheduler's address.
+    cluster: Any = None
+    checkpoint: Location | None = None
+    progress: Progress | None = None
+
+    def __post_init__(self) -> None:
+        if self.workers is not None:
+            count("workers", self.workers)
+            if self.cluster is not None:
+                raise InputError("give workers or a cluster, not both: a cluster has its own")
+        if self.progress is not None and not callable(self.progress):
+            raise InputError(f"progress must be a function of (done, total), not {self.progress!r}")
+
+    def records(
+        self, task: Callable[[int], Any], total: int, settings: Mapping[str, Any]
+    ) -> Iterator[Any]:
+        """``task(0)`` to ``task(total − 1)``: JSON data that ``settings`` and the index fix."""
+        store = None if self.checkpoint is None else Checkpoint(self.checkpoint, settings)
+        ready = stored_records(self.checkpoint)
+        resumed = frozenset(ready)
+        missing = (index for index in range(total) if index not in resumed)
+        arrivals = (
+            threads.completed(task, missing, int(self.workers or cpu_count()))
+            if self.cluster is None
+            else cluster.completed(task, missing, self.cluster)
+        )
+        report = self.progress or (lambda done, total: None)
+        report(len(ready), total)
+        with closing(arrivals):
+            for index in range(total):
+                while index not in ready:
+                    arrived, record = next(arrivals)
+                    ready[arrived] = record
+                    if store:
+                        store.add(arrived, record)
+                    report(index + len(ready), total)
+                yield ready.pop(index)

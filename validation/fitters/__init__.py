@@ -1,0 +1,1 @@
+"""Ways to get draws for a data set."""

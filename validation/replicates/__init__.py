@@ -1,1 +1,0 @@
-"""Long runs of independent tasks: all cores, a Dask cluster, checkpoints and progress."""

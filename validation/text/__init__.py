@@ -1,0 +1,1 @@
+"""Numbers, tables and findings as words, for the terminal and the page alike."""

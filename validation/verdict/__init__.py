@@ -1,0 +1,1 @@
+"""Pass, fail or inconclusive: a model's density and a sampler's draws against a reference."""

@@ -1,0 +1,114 @@
+"""Hold a PyMC model's log density against the exact one, at points in the bulk and the tails."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from conjugate import Family
+from conjugate.arrays import Array, Values
+from mcmc_models.compiler.program import Target
+from validation.core.results import Verdict
+from validation.verdict.density import coordinates
+from validation.verdict.density.diagnosis import consequences, jacobian_error
+from validation.verdict.density.result import DensityCheck
+from validation.verdict.density.sides import EPSILON, Sides
+
+# Exact draws, and the same stretched from their median to reach the tails.
+_DRAWS, _STRETCHES = 16, (1.0, 2.0, 3.0)
+# Rounding coarser than this would hide faults that matter.
+_COARSEST = 1e-2
+# The relative precision asked of our models, and of users', whose constants may be float32.
+_OWN_PRECISION, _USER_PRECISION = 1e-10, 2e-7
+# A log or logit beyond this can lie nearer to the edge of its support than a float can.
+_BEYOND_FLOATS = 25
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What the log density of a model with all its constants exceeds the posterior's by."""
+
+    value: float
+    rounding: float
+
+    @classmethod
+    def of(cls, prior: Family, data: Values, inputs: list[Array]) -> "Evidence":
+        """PyMC rounds once for each row that it sums, and in the log-gamma of large ``inputs``."""
+        value, rows = float(prior.log_normaliser(data)), max(map(np.size, data.values()))
+        size = rows * abs(value) / 8
+        if rows and prior.proper and prior.predictive(**prior.one_more(data)[1]).discrete:
+            size += 16 * sum(special.gammaln(2 + abs(np.asarray(x))).sum() for x in inputs)
+        return cls(value, min(EPSILON * size, _COARSEST / 10))
+
+
+def check_density(
+    target: Target,
+    posterior: Family,
+    parameters_at: Callable[[Array], Values],
+    evidence: Evidence | None = None,
+) -> DensityCheck:
+    """Without the ``evidence``, the two may differ by any one constant."""
+    sides = Sides(target, posterior, parameters_at)
+    goals, size = sides.goals(_DRAWS, _STRETCHES), target.program.dimension
+    counts = f"The model has {size} free dimensions and the exact posterior {goals.shape[1]}"
+    if size < goals.shape[1]:
+        return DensityCheck(Verdict.FAIL, (f"{counts}: it fixes or ties what should vary.",))
+    if size > goals.shape[1]:
+        return DensityCheck(None, (f"{counts}, so only the draws were checked, not the density.",))
+    points, arrived = coordinates.reach(sides.coordinates, target.start, goals)
+    arrived &= sides.clear_of_edges(points)
+    if arrived.sum() < _DRAWS / 2:
+        return DensityCheck(Verdict.INCONCLUSIVE, (_unreached(arrived),))
+
+    points = points[arrived]
+    gaps, exact = sides.gap(points), sides.exact(parameters_at(points))
+    level = np.median(gaps[np.isfinite(gaps)].tolist() or 0)
+    allowed = sides.rounding(points, gaps) + 64 * EPSILON * abs(level)
+    allowed += (_OWN_PRECISION if evidence else _USER_PRECISION) * (1 + exact.max() - exact)
+    resolution = float(np.median(allowed))
+    errors = np.nan_to_num(abs(gaps - level), nan=np.inf, posinf=np.inf)
+    with np.errstate(invalid="ignore"):
+        natural = gaps - jacobian_error(target, points)
+        natural = abs(natural - np.median(natural))
+    offset = level - evidence.value if evidence else 0.0
+
+    verdict = Verdict.FAIL
+    if (errors > allowed).any():
+        worst = errors[errors > allowed].max()
+        reason = _mismatch(sides, worst, only_jacobian=(natural <= allowed).all())
+    elif (abs(goals[~arrived]).max(1) < _BEYOND_FLOATS).any():
+        verdict, reason = Verdict.INCONCLUSIVE, _unreached(arrived)
+    elif resolution > _COARSEST:
+        verdict = Verdict.INCONCLUSIVE
+        reason = f"Rounding in float64 blurs the model's log density by {resolution:.1g}."
+    elif evidence and abs(offset) > resolution + evidence.rounding:
+        reason = f"The model has the right shape, but its log evidence is off by {offset:.2g}."
+    else:
+        verdict = Verdict.PASS
+        reason = (
+            "The model's log density equals the exact "
+            f"one{'' if evidence else ', up to a constant,'}"
+            f" at {len(points)} points in the bulk and the tails."
+        )
+    without = float(natural.max()) if np.isfinite(natural).all() else None
+    error = float(max(errors.max(), abs(offset)))
+    return DensityCheck(verdict, (reason,), len(points), error, without, resolution)
+
+
+def _mismatch(sides: Sides, worst: float, only_jacobian: bool) -> str:
+    if worst == np.inf:
+        return "The model gives no probability to values that the exact posterior allows."
+    if only_jacobian:
+        return (
+            "The model is right, but the Jacobian of a transform is wrong: the sampler sees a log "
+            f"density that is off by up to {worst:.2g}."
+        )
+    return f"The model's log density is off by up to {worst:.2g}.{consequences(sides)}"
+
+
+def _unreached(arrived: Array) -> str:
+    return (
+        f"No values of the model's variables were found for {(~arrived).sum()} of {arrived.size} "
+        "points that the exact posterior allows. Is a variable bounded, or on another scale?"
+    )

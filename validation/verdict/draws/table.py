@@ -1,0 +1,77 @@
+"""ArviZ's summary of the draws, beside the exact values."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from arviz_base import rcParams
+from arviz_stats.base import array_stats
+
+from conjugate.arrays import Array
+from validation.exact.marginals import Interval, MarginalSummary
+from validation.text import wording
+
+HEADER = [
+    "parameter",
+    "from",
+    "mean",
+    "sd",
+    "95% interval",
+    "MCSE mean",
+    "MCSE sd",
+    "ESS bulk",
+    "ESS tail",
+    "R-hat",
+]
+
+
+@dataclass(frozen=True)
+class DrawSummary:
+    mean: float
+    sd: float
+    interval: Interval
+    mcse_mean: float
+    mcse_sd: float
+    ess_bulk: float
+    ess_tail: float
+    r_hat: float
+
+
+def summarise_draws(values: Array) -> DrawSummary:
+    """ArviZ's array functions, unrounded and at 95%: ``az.summary`` rounds and defaults to 89%."""
+    if not np.isfinite(values).all() or values.shape[1] < 4:
+        return DrawSummary(np.nan, np.nan, (np.nan, np.nan), *[np.nan] * 5)
+    with np.errstate(all="ignore"):
+        low, high = array_stats.eti(values.ravel(), 0.95)
+        # ArviZ takes a series that varies by less than 1e-15 for constant, so give it units of sd.
+        sd = float(values.std(ddof=1))
+        scaled = (values - values.mean()) / (sd or 1)
+        errors = [sd * float(array_stats.mcse(scaled, method=kind)) for kind in ("mean", "sd")]
+        diagnostics = [
+            array_stats.ess(scaled, method="bulk"),
+            array_stats.ess(scaled, method="tail", prob=rcParams["stats.ci_prob"]),
+            array_stats.rhat(scaled) if len(values) > 1 else np.nan,
+        ]
+    # It would call a constant series perfectly mixed.
+    diagnostics = [float(value) if np.ptp(values) else np.nan for value in diagnostics]
+    return DrawSummary(float(values.mean()), sd, (float(low), float(high)), *errors, *diagnostics)
+
+
+def rows(exact: dict[str, MarginalSummary], drawn: dict[str, DrawSummary]) -> list[list[str]]:
+    def shown(value: float, form: str) -> str:
+        return format(value, form) if np.isfinite(value) else "n/a"
+
+    lines = []
+    for label, summary in drawn.items():
+        source = "exact" if exact[label].exact else "exact (interval from exact draws)"
+        mean, sd, *_ = exact[label].cells()
+        lines.append([label, source, mean, sd, wording.interval(exact[label].interval), *[""] * 5])
+        if np.isfinite(summary.mean):
+            lines.append([
+                "", "draws",
+                wording.number(summary.mean, summary.sd), wording.number(summary.sd),
+                wording.interval(summary.interval),
+                shown(summary.mcse_mean, ".2g"), shown(summary.mcse_sd, ".2g"),
+                shown(summary.ess_bulk, ",.0f"), shown(summary.ess_tail, ",.0f"),
+                shown(summary.r_hat, ".3f"),
+            ])  # fmt: skip
+    return lines

@@ -1,0 +1,143 @@
+"""Run both checks on a PyMC model: ours for a prior, or the user's."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pymc as pm
+
+from conjugate import Family, InputError
+from conjugate.arrays import Array, Values
+from mcmc_models.compiler import generative
+from mcmc_models.compiler.prediction import predict
+from mcmc_models.compiler.program import Program, Target
+from mcmc_models.samplers import SamplerError, sample
+from validation.core.results import Verdict
+from validation.core.seeds import stream
+from validation.fitters.bridge import as_numbers, target_for
+from validation.fitters.model_errors import model_errors
+from validation.verdict.comparison import Comparison, Sampling, conclude
+from validation.verdict.density.check import Evidence, check_density
+from validation.verdict.density.result import DensityCheck
+from validation.verdict.draws.decision import Decision
+from validation.verdict.draws.judge import Judge
+from validation.verdict.draws.predictive import PredictiveTransform
+from validation.verdict.draws.sequential import draw_until_decided
+from validation.verdict.effort import Effort
+from validation.verdict.variables import Translation, Variables
+
+
+def own_density(prior: Family, data: Values, target: Target | None = None) -> DensityCheck:
+    """Of our model of this prior, or of a ``target`` that claims to be the same model."""
+    target = target or target_for(prior, data)
+    names = [parameter.name for parameter in prior.parameters]
+    evidence = Evidence.of(prior, data, [*as_numbers(prior).constants().values(), *data.values()])
+    posterior = prior.absorb(prior.statistics(data))
+    return check_density(
+        target, posterior, lambda points: target.constrain(points, names), evidence
+    )
+
+
+def check_own_model(prior: Family, data: Values, effort: Effort) -> Comparison:
+    posterior = prior.absorb(prior.statistics(data))
+    posterior.require_proper("posterior to check without data")
+    target, names = target_for(prior, data), [p.name for p in prior.parameters]
+    density, predictions = own_density(prior, data, target), None
+    if all(map(np.size, data.values())):
+        row, design = prior.one_more(data)
+        predictions = _Predictions(
+            target_for(prior, row), PredictiveTransform(posterior.predictive(**design))
+        )
+    return _sample_and_judge(target, names, dict, posterior, prior, density, effort, predictions)
+
+
+def check_user_model(
+    model: Any, posterior: Family, variables: Variables | None, effort: Effort
+) -> Comparison:
+    if not isinstance(model, pm.Model) or not model.free_RVs:
+        raise InputError(f"model must be a pm.Model with free variables, not {model!r:.60}")
+    if discrete := generative.discrete(model):
+        raise InputError(
+            f"{', '.join(discrete)} is discrete, and NUTS cannot sample it: sum it out, or pass "
+            "draws to compare()"
+        )
+    available = [variable.name for variable in [*model.free_RVs, *model.deterministics]]
+    translate = Translation(posterior, available, variables, "the model")
+    with model_errors():
+        target = Program(model).bind()
+        target.require_evaluable()
+
+    def parameters(values: Values, axes: int) -> Values:
+        translated = translate(values)
+        for parameter in posterior.parameters:
+            value = translated[parameter.name]
+            if value.shape[axes:] not in (parameter.shape, parameter.shape or (1,)):
+                raise InputError(
+                    f"{parameter.name} has shape {value.shape[axes:]} in the model, but "
+                    f"{parameter.shape} in the posterior"
+                )
+            translated[parameter.name] = value.reshape(value.shape[:axes] + parameter.shape)
+        return translated
+
+    density = check_density(
+        target, posterior, lambda points: parameters(target.constrain(points, translate.needed), 1)
+    )
+    return _sample_and_judge(
+        target,
+        translate.needed,
+        lambda draws: parameters(draws, 2),
+        posterior,
+        None,
+        density,
+        effort,
+    )
+
+
+@dataclass(frozen=True)
+class _Predictions:
+    target: Target
+    transform: PredictiveTransform
+
+    def uniforms(self, draws: Values, rng: np.random.Generator) -> Array:
+        return self.transform(predict(self.target, draws, rng), rng)
+
+
+def _sample_and_judge(
+    target: Target,
+    names: list[str],
+    to_parameters: Callable[[Values], Values],
+    posterior: Family,
+    prior: Family | None,
+    density: DensityCheck,
+    effort: Effort,
+    predictions: _Predictions | None = None,
+) -> Comparison:
+    judge = Judge(posterior, predictions.transform.labels if predictions else ())
+    rng, runs = stream(effort.seed, "sampling"), list[tuple[int, float]]()
+
+    def extend(count: int) -> None:
+        run = sample(
+            target,
+            effort.sampler,
+            chains=effort.chains,
+            draws=count,
+            tune=effort.tune,
+            rng=rng,
+            names=names,
+        )
+        draws = to_parameters(run.draws)
+        judge.add(draws, predictions.uniforms(draws, rng) if predictions else None)
+        runs.append((run.divergences, run.seconds))
+
+    try:
+        if effort.draws is None:
+            decision = draw_until_decided(extend, judge, effort.standard, effort.chains)
+        else:
+            extend(effort.draws)
+            decision = judge.decide(effort.standard)
+    except SamplerError as error:
+        decision = Decision(Verdict.FAIL, (f"The sampler stopped: {error}",), "sampler error")
+    divergences, seconds = sum(count for count, _ in runs), runs[0][1] if runs else None
+    sampling = Sampling(effort.sampler, effort.seed, divergences, seconds)
+    return conclude(judge, decision, effort.standard, sampling, posterior, prior, density)
