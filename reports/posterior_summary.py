@@ -4,8 +4,10 @@ from collections.abc import Mapping
 
 from reports.chart import Chart
 from reports.page import Page, fill
-from validation.exact.curves import Curve
+from validation.core.summaries import Curve, Posteriors
 from validation.exact.posterior import PosteriorSummary
+from validation.text import posteriors
+from validation.text.amounts import amount
 
 _TOGETHER = "Prior, likelihood and posterior, at equal heights"
 _STYLES = {"posterior": "c0", "prior": "c1", "likelihood": "c2"}
@@ -13,11 +15,19 @@ _STYLES = {"posterior": "c0", "prior": "c1", "likelihood": "c2"}
 
 def page(result: PosteriorSummary) -> Page:
     return Page(
-        "Exact posterior", fill("posterior_summary.html", result=result, charts=charts(result))
+        "Exact posterior",
+        fill(
+            "posterior_summary.html",
+            result=result,
+            size=amount(result.n, result.unit),
+            calls=posteriors.calls(result),
+            tables=posteriors.tables(result),
+            charts=charts(result),
+        ),
     )
 
 
-def charts(result: PosteriorSummary) -> list[Chart]:
+def charts(result: Posteriors) -> list[Chart]:
     drawn = [
         curves_chart(_TOGETHER if "prior" in curves else "Posterior", result.named(label), curves)
         for label, curves in result.curves.items()

@@ -7,9 +7,9 @@ from reports import posterior_summary
 from reports.chart import Chart
 from reports.forest import Forest
 from reports.page import Page, fill
-from validation.priors import narrative, sentences
-from validation.priors.prediction import Prediction
+from validation.core.prior_answers import Prediction
 from validation.priors.result import PriorCheck
+from validation.text import prior_sections, priors
 
 
 def page(check: PriorCheck) -> Page:
@@ -34,23 +34,23 @@ def page(check: PriorCheck) -> Page:
     frames = [
         (
             frame.strength,
-            narrative.answer_cells(check, frame),
+            prior_sections.answer_cells(check, frame),
             posterior_summary.curves_chart(
                 "Try a weaker or a stronger prior", label, frame.curves
             ).rule(x=check.claim.bound),
         )
         for frame in check.strengths
     ]
-    conflict = any(sentences.warnings(check)) or any(sentences.group_warnings(check))
+    conflict = priors.said(check, *priors.WARNINGS, *priors.IN_GROUPS)
     body = fill(
         "prior_check.html",
-        opening=sentences.opening(check),
+        opening=check.opening(),
         tone=check.verdict
         if check.verdict not in (None, "pass")
         else "inconclusive"
         if conflict
         else None,
-        sections=narrative.sections(check),
+        sections=prior_sections.sections(check),
         figures=figures,
         frames=frames,
         # Imported late, so that a check without MCMC loads nothing that goes with it.

@@ -25,8 +25,8 @@ from conjugate import (
 )
 from tests.examples import COV, X, Y
 from validation import check_prior
-from validation.priors.case import Case
-from validation.priors.claim import Claim
+from validation.core.claim import Claim
+from validation.priors.problem import Problem
 from validation.priors.vague import vague
 
 # A prior from four sizes and its data, in a unit c times finer; then c's power in the parameter.
@@ -85,7 +85,7 @@ def examples(count):
 
 
 @dataclass
-class Problem:
+class Example:
     family: str
     sizes: tuple
     kind: str
@@ -120,7 +120,7 @@ class Problem:
 def problems(family):
     kinds = st.sampled_from(["single", "robust", "mixture"])
     levels = st.sampled_from([0.04, 0.01, 0.3, 0.96, 0.99])
-    return st.builds(Problem, st.just(family), SIZES, kinds, SIZES, levels, st.sampled_from("><"))
+    return st.builds(Example, st.just(family), SIZES, kinds, SIZES, levels, st.sampled_from("><"))
 
 
 def unit_free(check):
@@ -206,7 +206,7 @@ def test_a_vague_prior_is_wider_in_every_parameter_and_weighs_little(family, dat
     problem = data.draw(problems(family))
     prior = problem.prior()
     statistics = problem.statistics(prior)
-    light = vague(Case(prior, statistics, Claim(prior.labels[0]), 0.975))
+    light = vague(Problem(prior, statistics, Claim(prior.labels[0]), 0.975))
     assert parse_prior(repr(light)).labels == prior.labels
     for label in prior.labels:
         stated = width(prior.marginal(label))

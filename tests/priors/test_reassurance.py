@@ -15,7 +15,7 @@ from conjugate import (
     NormalKnownVariance,
 )
 from validation import check_prior
-from validation.priors import check as questions
+from validation.priors import family_analysis as questions
 
 SLEEP = [1.2, 2.4, 1.3, 1.3, 0, 1, 1.8, 0.8, 4.6, 1.4]
 
@@ -127,7 +127,7 @@ def test_a_question_that_raises_costs_only_its_own_answer(monkeypatch):
     def broken(*_):
         raise MemoryError("no room")
 
-    for name in ("tipping_points", "predict", "check_conflict"):
+    for name in ("tipping_points", "predict", "strengths"):
         monkeypatch.setattr(questions, name, broken)
     check = check_prior(
         NormalInverseGamma(0, 2, 5, 1),
@@ -145,7 +145,7 @@ def test_working_in_blocks_changes_no_answer(monkeypatch):
     X = rng.normal(size=(40, 4))
     y, prior = X @ [0.4, 0, 1, -1] + rng.normal(size=40), LinearRegression([0] * 4, 2, 3, 1)
     whole = check_prior(prior, y, "beta[0] > 0", X=X)
-    monkeypatch.setattr("validation.priors.case._MOST_NUMBERS", 100)
+    monkeypatch.setattr("validation.priors.problem._MOST_NUMBERS", 100)
     assert repr(check_prior(prior, y, "beta[0] > 0", X=X)) == repr(whole)
 
 

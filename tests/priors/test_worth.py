@@ -15,8 +15,8 @@ from conjugate import (
 )
 from tests.examples import EXAMPLES, X, Y
 from validation import check_prior
-from validation.priors.case import Case
-from validation.priors.claim import Claim
+from validation.core.claim import Claim
+from validation.priors.problem import Problem
 from validation.priors.worth import moment_matched
 
 RBEST = Mixture([0.2, 0.8], [BetaBinomial(1, 1), BetaBinomial(10, 2)])
@@ -26,7 +26,7 @@ def test_rbest_sample_sizes():
     check = check_prior(RBEST, [3], trials=7)
     assert check.effective_sample_size_method == "ELIR"
     assert check.effective_sample_size == pytest.approx(7.65152, abs=5e-6)
-    case = Case(RBEST, RBEST.summary_statistics(3, 7), Claim("theta"), 0.975)
+    case = Problem(RBEST, RBEST.summary_statistics(3, 7), Claim("theta"), 0.975)
     assert moment_matched(case) == pytest.approx(3.161034, abs=5e-7)
 
 

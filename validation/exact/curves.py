@@ -1,21 +1,13 @@
 """Exact densities as points to draw."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from conjugate import Family
 from conjugate.arrays import Array
 from conjugate.distributions import Distribution
-from validation.exact.marginals import Interval
+from validation.core.summaries import Curve, Interval
 
 _CURVE_POINTS = 90
-
-
-@dataclass(frozen=True, eq=False)
-class Curve:
-    x: Array
-    y: Array
 
 
 def plot_ranges(distribution: Distribution) -> tuple[Array, Array]:

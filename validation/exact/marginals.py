@@ -1,40 +1,8 @@
 """Exact marginals as plain numbers."""
 
-from dataclasses import dataclass
-
 from conjugate import Family, InputError
 from conjugate.distributions import Distribution
-from validation.text import wording
-
-type Interval = tuple[float, float]
-
-
-@dataclass(frozen=True)
-class MarginalSummary:
-    """Intervals hold 95%. A moment that does not exist is nan or inf, and null in JSON."""
-
-    mean: float
-    sd: float
-    median: float
-    interval: Interval
-    #: None where the highest-density region is several intervals.
-    hdi: Interval | None
-    hdr: tuple[Interval, ...]
-    #: False where the median and intervals come from exact draws rather than a closed form.
-    exact: bool
-
-    def cells(self) -> list[str]:
-        """The text under ``SUMMARY_HEADER``."""
-        note = "" if self.exact else " (from exact draws)"
-        return [
-            wording.number(self.mean, self.interval[1] / 4 - self.interval[0] / 4),
-            wording.number(self.sd),
-            wording.interval(self.interval) + note,
-            wording.region(self.hdr) + note,
-        ]
-
-
-SUMMARY_HEADER = ["mean", "sd", "95% equal-tailed", "95% highest-density"]
+from validation.core.summaries import MarginalSummary
 
 
 def summarise(distribution: Distribution) -> MarginalSummary:

@@ -1,145 +1,31 @@
 """The exact posterior as a result: its marginals, its groups and their differences."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass
 from itertools import combinations
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from conjugate import Family
 from conjugate.arrays import Array
-from validation.core.results import FIGURE, Result
-from validation.exact.curves import Curve, bulk_curve, learning_curves
-from validation.exact.marginals import (
-    SUMMARY_HEADER,
-    Interval,
-    MarginalSummary,
-    marginals,
-)
+from validation.core.results import Result
+from validation.core.summaries import Difference, Group, Posteriors
+from validation.exact.curves import bulk_curve, learning_curves
+from validation.exact.marginals import marginals
 from validation.exact.observed import Observed, observe, observe_groups
-from validation.text import wording
+from validation.text import posteriors
 
 _MOST_DRAWN = 12
 _MOST_PAIRED_GROUPS = 6
 
 
-class Table(NamedTuple):
-    header: Sequence[str]
-    rows: Sequence[Sequence[str]]
-    caption: str
-
-    def __str__(self) -> str:
-        return f"{self.caption}\n{wording.table(self.header, self.rows)}"
-
-
-def chance(probability: float, cut: float = 0.0) -> str:
-    """A probability that rounds neither to certainty, nor onto or across a decision's ``cut``."""
-    if probability < 1e-12:
-        return "below 1e-12"
-    if probability > 0.9999 >= cut:
-        return "above 0.9999"
-    if probability > 1 - 1e-12:
-        return "above 0.999999999999"
-    for digits in range(4, 18):
-        shown = float(text := f"{probability:#.{digits}g}")
-        if shown < 1 and (shown >= cut) == (probability >= cut):
-            break
-    return text
-
-
-@dataclass(frozen=True)
-class Group:
-    n: float
-    posterior_call: str
-    posterior: dict[str, MarginalSummary]
-    curves: dict[str, Curve] = field(metadata=FIGURE, compare=False)
-
-
-@dataclass(frozen=True)
-class Difference:
-    """Of one parameter: the first group's minus the second's."""
-
-    label: str
-    first: str
-    second: str
-    mean: float
-    sd: float
-    interval: Interval
-    probability_above_zero: float
-
-
 @dataclass(frozen=True, repr=False)
-class PosteriorSummary(Result):
-    n: float
-    #: What ``n`` counts.
-    unit: str
-    prior_call: str
-    #: Of all rows together, also where there are groups.
-    posterior_call: str
-    posterior: dict[str, MarginalSummary]
-    #: The column behind each label that has one.
-    names: dict[str, str]
-    groups: dict[str, Group]
-    differences: tuple[Difference, ...]
-    curves: dict[str, dict[str, Curve]] = field(metadata=FIGURE, compare=False)
-
-    def named(self, label: str) -> str:
-        return f"{label} ({self.names[label]})" if label in self.names else label
-
-    def amount(self, n: float) -> str:
-        """``n`` with its unit."""
-        size = f"{n:,.0f}" if float(n).is_integer() else wording.number(n, digits=3)
-        return f"{size} {_singular(self.unit) if n == 1 else self.unit}"
-
-    def tables(self) -> list[Table]:
-        rows = [[self.named(label), *each.cells()] for label, each in self.posterior.items()]
-        caption = "Posterior of all rows together" if self.groups else "Posterior"
-        tables = [Table(["parameter", *SUMMARY_HEADER], rows, caption)]
-        if self.groups:
-            rows = [
-                [name, f"{group.n:.15g}", self.named(label), *each.cells()]
-                for name, group in self.groups.items()
-                for label, each in group.posterior.items()
-            ]
-            caption = "Each group, under its own copy of the prior"
-            tables.append(Table(["group", "n", "parameter", *SUMMARY_HEADER], rows, caption))
-        if self.differences:
-            header = ["difference", "parameter", *SUMMARY_HEADER[:3], "P(difference > 0)"]
-            rows = [
-                [
-                    f"{d.first} − {d.second}",
-                    self.named(d.label),
-                    *moments(d.mean, d.sd, d.interval),
-                    chance(d.probability_above_zero),
-                ]
-                for d in self.differences
-            ]
-            tables.append(Table(header, rows, "Differences between groups"))
-        return tables
-
-    def calls(self) -> str:
-        """The posteriors, to paste back as priors."""
-        each = (f"{name}: {group.posterior_call}" for name, group in self.groups.items())
-        return "\n".join([self.posterior_call, *each])
+class PosteriorSummary(Posteriors, Result):
+    """The result of ``conjucheck posterior``."""
 
     def describe(self) -> str:
-        opening = f"Posterior after {self.amount(self.n)}:\n{self.calls()}"
-        return "\n\n".join([opening, *map(str, self.tables())])
-
-
-def _singular(unit: str) -> str:
-    noun, space, rest = unit.partition(" ")
-    return noun.removesuffix("s") + space + rest
-
-
-def moments(mean: float, sd: float, interval: Interval) -> list[str]:
-    """The cells for a mean, an sd and an interval."""
-    return [
-        wording.number(mean, (interval[1] - interval[0]) / 4),
-        wording.number(sd),
-        wording.interval(interval),
-    ]
+        return posteriors.describe(self)
 
 
 def summarise_posterior(
@@ -153,16 +39,17 @@ def summarise_posterior(
 ) -> PosteriorSummary:
     """``by`` has a group's label for each row, and ``design`` is as for ``prior.update``."""
     observed, groups = observe(prior, y, summary, design), observe_groups(prior, y, by, design)
-    return conclude(prior, observed, groups, names or {}, list(prior.parameters[0].entries))
+    compared = list(prior.parameters[0].entries)
+    return PosteriorSummary(**vars(posteriors_of(prior, observed, groups, names or {}, compared)))
 
 
-def conclude(
+def posteriors_of(
     prior: Family,
     observed: Observed,
     groups: Mapping[str, Observed],
     names: Mapping[str, str],
     compared: list[str],
-) -> PosteriorSummary:
+) -> Posteriors:
     """``compared`` lists the labels whose differences between groups are wanted."""
     posterior = prior.absorb(observed.statistics)
     each = {name: prior.absorb(group.statistics) for name, group in groups.items()}
@@ -171,7 +58,7 @@ def conclude(
     pairs = list(combinations(each, 2))
     if len(each) > _MOST_PAIRED_GROUPS:
         pairs = pairs[: len(each) - 1]
-    return PosteriorSummary(
+    return Posteriors(
         n=observed.n,
         unit=prior.unit,
         prior_call=repr(prior),
@@ -195,10 +82,8 @@ def conclude(
     )
 
 
-def _difference(
-    posteriors: Mapping[str, Family], label: str, first: str, second: str
-) -> Difference:
-    gap = posteriors[first].minus(posteriors[second], label)
+def _difference(each: Mapping[str, Family], label: str, first: str, second: str) -> Difference:
+    gap = each[first].minus(each[second], label)
     low, high = map(float, gap.interval())
     return Difference(
         label, first, second, float(gap.mean()), float(gap.std()), (low, high), float(gap.sf(0.0))

@@ -1,6 +1,5 @@
 """The true values for which the posterior mean has a smaller MSE than the usual estimator."""
 
-from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
@@ -9,34 +8,23 @@ from conjugate import UndefinedError
 from conjugate.appraisal import Replication
 from conjugate.arrays import Array
 from conjugate.distributions.roots import crossings
-from validation.core.results import FIGURE
-from validation.exact.curves import Curve
-from validation.exact.marginals import Interval
-from validation.priors.case import Case
-from validation.priors.joint import thinned
+from validation.core.prior_answers import Accuracy
+from validation.core.summaries import Curve
+from validation.priors.mixture_nodes import thinned
+from validation.priors.problem import Problem
 
 _LEAST_WEIGHT = 1e-8
 _MOST_TRUTHS = 100
 
 
-@dataclass(frozen=True)
-class Accuracy:
-    #: An interval that reaches an end of ``searched`` may go on beyond it.
-    posterior_mean_wins: tuple[Interval, ...]
-    searched: Interval
-    given: str
-    #: The posterior mean's MSE over the estimator's.
-    curve: Curve = field(metadata=FIGURE, compare=False)
+def mse_ratio(problem: Problem, truths: Array) -> Array:
+    study = problem.prior.replication(problem.label, problem.statistics, fine=False)
+    each = (2 if study.simulated else 100) * len(study.weights) * len(problem.prior.labels)
+    return problem.in_blocks(partial(_mse_ratio, problem, study), truths, each)
 
 
-def mse_ratio(case: Case, truths: Array) -> Array:
-    study = case.prior.replication(case.label, case.statistics, fine=False)
-    each = (2 if study.simulated else 100) * len(study.weights) * len(case.prior.labels)
-    return case.in_blocks(partial(_mse_ratio, case, study), truths, each)
-
-
-def _mse_ratio(case: Case, study: Replication, truths: Array) -> Array:
-    mixed = len(case.prior.parts) > 1
+def _mse_ratio(problem: Problem, study: Replication, truths: Array) -> Array:
+    mixed = len(problem.prior.parts) > 1
     if study.simulated and mixed:
         raise UndefinedError("a mixture over a vector of parameters is beyond exact quadrature")
     sampling = study.statistic(truths[:, None])
@@ -48,8 +36,8 @@ def _mse_ratio(case: Case, study: Replication, truths: Array) -> Array:
         shares = np.full((2, 1, 1), 0.5)
     statistics, shares = study.rebuild(points), shares * study.weights
     estimates = (
-        case.prior.absorb(statistics).marginal(case.label).mean(),
-        case.prior.by_label(case.prior.estimate(statistics))[case.label],
+        problem.prior.absorb(statistics).marginal(problem.label).mean(),
+        problem.prior.by_label(problem.prior.estimate(statistics))[problem.label],
     )
     ours, usual = ((shares * (estimate - truths[:, None]) ** 2).sum(-1) for estimate in estimates)
     if not np.isfinite(ours).all():
@@ -61,28 +49,32 @@ def _mse_ratio(case: Case, study: Replication, truths: Array) -> Array:
     return ours.sum(0) / usual.sum(0)
 
 
-def accuracy(case: Case) -> Accuracy:
-    case.prior.require_proper("centre to shrink the estimate towards")
-    parts = [part for _, part in case.prior.parts]
-    sizes = np.array(case.sizes) / case.n
+def accuracy(problem: Problem) -> Accuracy:
+    problem.prior.require_proper("centre to shrink the estimate towards")
+    parts = [part for _, part in problem.prior.parts]
+    sizes = np.array(problem.sizes) / problem.n
     if min(sizes) < _LEAST_WEIGHT:
         raise UndefinedError("the prior is so weak that the MSEs differ only by rounding")
     # For a normal mean, the posterior mean wins within se·√(1 + 2n/size) of the prior's centre.
-    reaches = [case.limit(6 * case.standard_error * np.sqrt(1 + 2 / size), 9.0) for size in sizes]
-    ladders = [case.ladder(case.centre(p), r, 25) for p, r in zip(parts, reaches, strict=True)]
+    reaches = [
+        problem.limit(6 * problem.standard_error * np.sqrt(1 + 2 / size), 9.0) for size in sizes
+    ]
+    ladders = [
+        problem.ladder(problem.centre(p), r, 25) for p, r in zip(parts, reaches, strict=True)
+    ]
     truths = np.unique(np.concatenate(ladders))
-    truths = thinned(truths[case.support.inside(truths)], _MOST_TRUTHS)
-    ratios = mse_ratio(case, truths)
-    edges = np.r_[truths[0], crossings(lambda x: mse_ratio(case, x) - 1, truths).at, truths[-1]]
+    truths = thinned(truths[problem.support.inside(truths)], _MOST_TRUTHS)
+    ratios = mse_ratio(problem, truths)
+    edges = np.r_[truths[0], crossings(lambda x: mse_ratio(problem, x) - 1, truths).at, truths[-1]]
     first = 0 if ratios[0] < 1 else 1
     wins = tuple(zip(edges[first::2].tolist(), edges[first + 1 :: 2].tolist(), strict=False))
     # Draw the stretch nearest the prior's centre, with a margin on each side.
-    middle = case.centre(case.prior)
+    middle = problem.centre(problem.prior)
     low, high = min(wins, key=lambda w: max(w[0] - middle, middle - w[1]), default=edges[[0, -1]])
     x = np.linspace(
         max(1.4 * low - 0.4 * high, truths[0]), min(1.4 * high - 0.4 * low, truths[-1]), 41
     )
-    given = case.prior.replication(case.label, case.statistics, fine=False).given
+    given = problem.prior.replication(problem.label, problem.statistics, fine=False).given
     return Accuracy(
-        wins, (float(truths[0]), float(truths[-1])), given, Curve(x, mse_ratio(case, x))
+        wins, (float(truths[0]), float(truths[-1])), given, Curve(x, mse_ratio(problem, x))
     )

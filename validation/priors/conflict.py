@@ -1,7 +1,6 @@
 """Do prior and data conflict? The prior predictive check of Evans and Moshonov (2006)."""
 
-import math
-from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -9,34 +8,10 @@ from conjugate import Family, UndefinedError
 from conjugate.arrays import Array
 from conjugate.distributions.surprise import surprise
 from conjugate.family import Statistics
-from validation.exact.marginals import Interval
-from validation.priors.case import Case
+from validation.core.analysis import Asker, Conflicts
+from validation.core.prior_answers import Borrowing, Conflict, StatisticCheck
+from validation.priors.problem import Problem
 from validation.priors.vague import widest_split
-
-#: A p-value below this is called a conflict.
-LEVEL = 0.05
-
-
-@dataclass(frozen=True)
-class StatisticCheck:
-    statistic: str
-    observed: float
-    #: The prior's 95% prediction, given the statistics checked before.
-    predicted: Interval
-    p_value: float
-
-
-@dataclass(frozen=True)
-class Conflict:
-    #: nan, and null in JSON, where the prior predicts nothing.
-    p_value: float = math.nan
-    checks: tuple[StatisticCheck, ...] = ()
-    #: Why the p-value is only approximate, if it is.
-    caveat: str | None = None
-
-    @property
-    def found(self) -> bool:
-        return self.p_value < LEVEL
 
 
 def p_values(prior: Family, statistics: Statistics) -> tuple[Array, list[Array]]:
@@ -61,19 +36,17 @@ def check_conflict(prior: Family, statistics: Statistics) -> Conflict:
     return Conflict(float(overall), tuple(checks), steps[0].caveat or None)
 
 
-@dataclass(frozen=True)
-class Borrowing:
-    """What the data did to the informative part of a mixture that also has a wide one."""
-
-    weight_before: float
-    weight_after: float
-    #: Of the informative part alone.
-    conflict_p_value: float
-
-
-def borrowing(case: Case) -> Borrowing | None:
-    if len(case.prior.parts) == 1 or not (split := widest_split(case)):
+def borrowing(problem: Problem) -> Borrowing | None:
+    if len(problem.prior.parts) == 1 or not (split := widest_split(problem)):
         return None
-    after = [w for i, (w, _) in enumerate(case.posterior.parts) if i not in split.places]
-    p_value = check_conflict(split.informative, case.statistics).p_value
+    after = [w for i, (w, _) in enumerate(problem.posterior.parts) if i not in split.places]
+    p_value = check_conflict(split.informative, problem.statistics).p_value
     return Borrowing(split.weight, float(np.exp(after).sum()), p_value)
+
+
+def conflicts_of(problem: Problem, ask: Asker) -> Conflicts:
+    whole = partial(check_conflict, problem.prior, problem.statistics)
+    return Conflicts(
+        conflict=ask("conflict", whole, Conflict()),
+        borrowing=ask("borrowing", partial(borrowing, problem), None),
+    )

@@ -2,33 +2,28 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
 
 from conjugate import Family, InputError
+from validation.core.prior_answers import GroupCheck
 from validation.exact.observed import Observed
-from validation.priors.alternatives import AUTOMATIC, Alternative, alternative, automatic_name
-from validation.priors.case import Case
-from validation.priors.conflict import Borrowing, borrowing
+from validation.priors.alternatives import AUTOMATIC, alternative, automatic_name
+from validation.priors.conflict import borrowing
+from validation.priors.problem import Problem
 
 
-@dataclass(frozen=True)
-class GroupCheck(Alternative):
-    #: The claim's probability under each other prior that gives this group a posterior.
-    under: dict[str, float] = field(default_factory=dict)
-    borrowing: Borrowing | None = None
-
-
-def check_group(name: str, case: Case, rows: Observed, given: Mapping[str, Family]) -> GroupCheck:
+def check_group(
+    name: str, problem: Problem, rows: Observed, given: Mapping[str, Family]
+) -> GroupCheck:
     """The automatic priors are made afresh, since they depend on how much data there is."""
     under, borrowed = {}, None
-    for key, other in given.items() if case.claim.stated else ():
+    for key, other in given.items() if problem.claim.stated else ():
         with suppress(InputError):
-            under[key] = float(case.claim.probability(other.update(**rows.data)))
-    for kind, make in AUTOMATIC.items() if case.claim.stated and rows.n else ():
+            under[key] = float(problem.probability(other.update(**rows.data)))
+    for kind, make in AUTOMATIC.items() if problem.claim.stated and rows.n else ():
         with suppress(InputError):
-            posterior = make(case).prior.absorb(case.statistics)
-            under[automatic_name(kind, given)] = float(case.claim.probability(posterior))
+            posterior = make(problem).prior.absorb(problem.statistics)
+            under[automatic_name(kind, given)] = float(problem.probability(posterior))
     with suppress(InputError):
-        borrowed = borrowing(case) if rows.n else None
-    own = alternative(name, case.prior, case.statistics, case.claim)
+        borrowed = borrowing(problem) if rows.n else None
+    own = alternative(name, problem.prior, problem.statistics, problem.claim)
     return GroupCheck(**vars(own), under=under, borrowing=borrowed)

@@ -1,29 +1,15 @@
 """What a prior or a posterior predicts for a new observation."""
 
-from dataclasses import dataclass, field
-
 import numpy as np
 
 from conjugate import Family, InputError
 from conjugate.arrays import Array, Values
-from validation.core.results import FIGURE
-from validation.exact.curves import Curve, plot_range
-from validation.exact.marginals import Interval
+from validation.core.prior_answers import Prediction
+from validation.core.summaries import Curve
+from validation.exact.curves import plot_range
 
 _MOST_ROWS = 200
 _MOST_BINS = 30
-
-
-@dataclass(frozen=True)
-class Prediction:
-    #: The design of the new observation, such as its number of trials.
-    design: dict[str, Array]
-    mean: float
-    sd: float
-    interval: Interval
-    #: Averaged over the designs of the rows, so that it compares with their histogram.
-    curve: Curve = field(metadata=FIGURE, compare=False)
-    discrete: bool = field(metadata=FIGURE)
 
 
 def predict(family: Family, data: Values) -> Prediction:
@@ -54,7 +40,14 @@ def histogram(y: Array, discrete: bool) -> Curve:
     return Curve(edges, np.histogram(y, edges, density=True)[0])
 
 
-def histogram_name(data: Values, prediction: Prediction) -> str:
+def data_histogram(posterior: Family, data: Values) -> Curve | None:
+    if not data:
+        return None
+    return histogram(data["y"], posterior.predictive(**posterior.one_more(data)[1]).discrete)
+
+
+def histogram_name(family: Family, data: Values) -> str:
     """Rows can carry marks that a new observation does not, such as being censored."""
-    marks = [key for key in data if key not in ("y", *prediction.design) and data[key].any()]
+    design = family.one_more(data)[1] if data else {}
+    marks = [key for key in data if key not in ("y", *design) and data[key].any()]
     return " ".join(["data", *(f"({key} rows included)" for key in marks)])

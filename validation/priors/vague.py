@@ -8,7 +8,7 @@ from scipy import special
 
 from conjugate import Family, Mixture
 from conjugate.family import Statistics
-from validation.priors.case import Case
+from validation.priors.problem import Problem
 from validation.priors.worth import prior_weight
 
 #: The most that a vague prior adds to any sum of the update, as a share of what the data add.
@@ -30,9 +30,9 @@ class Split(NamedTuple):
     places: tuple[int, ...] = ()
 
 
-def vague(case: Case) -> Family:
+def vague(problem: Problem) -> Family:
     """Wider than the stated prior in every parameter, and of little weight beside the data."""
-    return _light(case.prior.vague(case.statistics), case.statistics, MOST_PULL)
+    return _light(problem.prior.vague(problem.statistics), problem.statistics, MOST_PULL)
 
 
 def _light(prior: Family, statistics: Statistics, most: float) -> Family:
@@ -40,41 +40,41 @@ def _light(prior: Family, statistics: Statistics, most: float) -> Family:
     return prior if pull <= most else prior.weakened(most / pull)
 
 
-def own_split(case: Case) -> Split | None:
+def own_split(problem: Problem) -> Split | None:
     """The stated mixture's vague components against its others, if it has both kinds."""
-    parts = case.prior.parts
+    parts = problem.prior.parts
     if len(parts) == 1:
         return None
-    return _split(case, [i for i, (_, part) in enumerate(parts) if _is_vague(case, part)])
+    return _split(problem, [i for i, (_, part) in enumerate(parts) if _is_vague(problem, part)])
 
 
-def widest_split(case: Case) -> Split | None:
+def widest_split(problem: Problem) -> Split | None:
     """The same, or else the weakest component against the others, if it is far weaker."""
-    if found := own_split(case):
+    if found := own_split(problem):
         return found
-    if min(case.sizes) > max(case.sizes) / 4:
+    if min(problem.sizes) > max(problem.sizes) / 4:
         return None
-    return _split(case, [int(np.argmin(case.sizes))])
+    return _split(problem, [int(np.argmin(problem.sizes))])
 
 
-def weight_split(case: Case) -> Split:
+def weight_split(problem: Problem) -> Split:
     """The stated mixture's own split, or the whole prior against a vague one at the bound."""
-    if found := own_split(case):
+    if found := own_split(problem):
         return found
-    wide = case.prior.vague(case.statistics, **{case.label: case.claim.bound})
-    return Split(case.prior, _light(wide, case.statistics, _MOST_PULL_AS_COMPONENT), 1.0)
+    wide = problem.prior.vague(problem.statistics, **{problem.label: problem.claim.bound})
+    return Split(problem.prior, _light(wide, problem.statistics, _MOST_PULL_AS_COMPONENT), 1.0)
 
 
-def _is_vague(case: Case, part: Family) -> bool:
+def _is_vague(problem: Problem, part: Family) -> bool:
     others = [p.name for p in part.parameters if not p.shape]
-    worths = [part.worth(label, case.statistics) for label in {case.label, *others}]
+    worths = [part.worth(label, problem.statistics) for label in {problem.label, *others}]
     if any(worth.size * worth.per_unit > _MOST_OBSERVATIONS for worth in worths):
         return False
-    return prior_weight(replace(case, prior=part)) <= _MOST_WEIGHT + 1e-9
+    return prior_weight(replace(problem, prior=part)) <= _MOST_WEIGHT + 1e-9
 
 
-def _split(case: Case, places: list[int]) -> Split | None:
-    parts = case.prior.parts
+def _split(problem: Problem, places: list[int]) -> Split | None:
+    parts = problem.prior.parts
     wide = [parts[i] for i in places]
     informative = [part for i, part in enumerate(parts) if i not in places]
     weight = sum(np.exp(log_weight) for log_weight, _ in informative)

@@ -8,7 +8,7 @@ from scipy import special
 from conjugate import Family, Mixture, UndefinedError
 from conjugate.arrays import Array, Shape, Values
 from conjugate.distributions.quadrature import score_nodes
-from validation.priors.claim import Claim
+from validation.core.claim import Claim
 
 _SCORES = np.linspace(-8, 8, 17)
 _ORDER = 6

@@ -1,38 +1,11 @@
-"""A claim about one parameter, such as ``theta > 0``."""
+"""Read a claim from its text."""
 
 import math
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 from conjugate import Family, InputError
-from conjugate.arrays import Array
-from conjugate.errors import UndefinedError
-
-
-@dataclass(frozen=True)
-class Claim:
-    label: str
-    #: nan where only the parameter was named.
-    bound: float = math.nan
-    above: bool = True
-
-    @property
-    def stated(self) -> bool:
-        return not math.isnan(self.bound)
-
-    def require_stated(self) -> None:
-        if not self.stated:
-            raise UndefinedError(f'this needs a claim, such as "{self.label} > 0.5"')
-
-    def probability(self, family: Family) -> Array:
-        if not self.stated:
-            return math.nan
-        marginal = family.marginal(self.label)
-        return marginal.sf(self.bound) if self.above else marginal.cdf(self.bound)
-
-    def __str__(self) -> str:
-        return f"{self.label} {'>' if self.above else '<'} {self.bound:.15g}"
+from validation.core.claim import Claim
 
 
 def parse_claim(text: str | None, prior: Family, names: Mapping[str, str]) -> Claim:

@@ -10,14 +10,14 @@ from conjugate import Family
 from conjugate.arrays import Array
 from conjugate.family import Statistics
 from conjugate.parameters import REAL, Support
-from validation.priors.claim import Claim
+from validation.core.claim import Claim
 
 # Of one array; a regression works with several of this size at once.
 _MOST_NUMBERS = 2_000_000
 
 
 @dataclass(frozen=True, eq=False)
-class Case:
+class Problem:
     prior: Family
     statistics: Statistics
     claim: Claim
@@ -48,9 +48,13 @@ class Case:
     def centre(self, family: Family) -> Array:
         return family.by_label(family.centre())[self.label]
 
+    def probability(self, family: Family) -> Array:
+        """Of the claim, under a prior or a posterior."""
+        return self.claim.probability(family.marginal(self.label))
+
     def margin(self, posterior: Family) -> Array:
         """From 0 up, the claim is accepted."""
-        return self.claim.probability(posterior) - self.threshold
+        return self.probability(posterior) - self.threshold
 
     def in_blocks(self, function: Callable[[Array], Array], points: Array, each: int) -> Array:
         """``function`` on a long first axis, where one point takes ``each`` numbers to work out."""

@@ -1,42 +1,35 @@
 """The six sections of a prior check, for the terminal and the report alike."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from validation.exact.marginals import SUMMARY_HEADER
-from validation.exact.posterior import Table, chance, moments
-from validation.priors import sentences
-from validation.priors.alternatives import Alternative, Answer
-from validation.priors.conflict import LEVEL
-from validation.priors.prediction import Prediction
-from validation.priors.tipping import TippingPoint
+from validation.core.analysis import Answers
+from validation.core.prior_answers import (
+    CONFLICT_LEVEL,
+    Alternative,
+    Answer,
+    Prediction,
+    TippingPoint,
+)
+from validation.text import posteriors, priors
+from validation.text.amounts import (
+    SUMMARY_HEADER,
+    amount,
+    chance,
+    figure,
+    listed,
+    moments,
+    of_chance,
+    span,
+    summary_cells,
+)
+from validation.text.blocks import Block, Code, Section, TextTable
 from validation.text.wording import interval, number
 
-if TYPE_CHECKING:
-    from validation.priors.result import PriorCheck
 
-
-class Code(str):
-    """A constructor call."""
-
-    is_code = True
-
-
-type Block = str | Table
-
-
-class Section(NamedTuple):
-    key: str
-    title: str
-    blocks: list[Block]
-
-
-def sections(check: PriorCheck) -> list[Section]:
+def sections(check: Answers) -> list[Section]:
     return [
         Section("assumed", "What did I assume?", list(_assumed(check))),
         Section("concluded", "What do I conclude?", list(_concluded(check))),
@@ -47,14 +40,14 @@ def sections(check: PriorCheck) -> list[Section]:
     ]
 
 
-def _why_not(check: PriorCheck, **subjects: str) -> Iterator[str]:
+def _why_not(check: Answers, **subjects: str) -> Iterator[str]:
     """One sentence for each reason, however many answers it rules out."""
     by_reason: dict[str, list[str]] = {}
     for key, subject in subjects.items():
         if key in check.unanswered:
             by_reason.setdefault(check.unanswered[key], []).append(subject)
     for reason, missing in by_reason.items():
-        yield f"No {sentences.listed(missing, 'or')}: {reason}."
+        yield f"No {listed(missing, 'or')}: {reason}."
 
 
 def _predicted(who: str, prediction: Prediction) -> str:
@@ -62,54 +55,54 @@ def _predicted(who: str, prediction: Prediction) -> str:
         f"{key} = {np.round(value, 6).tolist()}".removesuffix(".0")
         for key, value in prediction.design.items()
     ]
-    new = "a new observation" + (f" with {sentences.listed(given)}" if given else "")
-    text = f"For {new}, the {who}'s 95% prediction is {sentences.span(prediction.interval)}"
+    new = "a new observation" + (f" with {listed(given)}" if given else "")
+    text = f"For {new}, the {who}'s 95% prediction is {span(prediction.interval)}"
     mean, sd, _ = moments(prediction.mean, prediction.sd, prediction.interval)
     if math.isfinite(prediction.sd):
         return f"{text} (mean {mean}, sd {sd})."
     return f"{text} (mean {mean})." if math.isfinite(prediction.mean) else f"{text}."
 
 
-def _assumed(check: PriorCheck) -> Iterator[Block]:
+def _assumed(check: Answers) -> Iterator[Block]:
     yield Code(check.prior_call)
     if check.prior:
         before = check.prior[check.claim.label]
         low, high = before.interval
         text = (
             f"Before the data, {check.named(check.claim.label)} had a median of "
-            f"{sentences.figure(before.median, (high - low) / 4)} and a 95% interval from "
-            f"{sentences.span(before.interval)}."
+            f"{figure(before.median, (high - low) / 4)} and a 95% interval from "
+            f"{span(before.interval)}."
         ).replace("of above", "above")
         if check.claim.stated:
-            chance_before = sentences.of_chance(check.prior_claim_probability)
+            chance_before = of_chance(check.prior_claim_probability)
             text += f" The prior gives {check.claim} a probability {chance_before}."
         yield text
         rows = [
-            [check.named(label), *each.cells(), number(each.sd * each.sd)]
+            [check.named(label), *summary_cells(each), number(each.sd * each.sd)]
             for label, each in check.prior.items()
         ]
-        yield Table(["parameter", *SUMMARY_HEADER, "variance"], rows, "Prior")
+        yield TextTable(["parameter", *SUMMARY_HEADER, "variance"], rows, "Prior")
     if check.prior_prediction:
         yield _predicted("prior", check.prior_prediction)
     yield from _why_not(check, prior="summary", prior_prediction="prediction")
 
 
-def _concluded(check: PriorCheck) -> Iterator[Block]:
-    yield Code(check.calls())
-    yield sentences.conclusion(check)
+def _concluded(check: Answers) -> Iterator[Block]:
+    yield Code(posteriors.calls(check))
+    yield priors.conclusion(check)
     if check.prediction:
         yield _predicted("posterior", check.prediction)
     yield from _why_not(check, prediction="prediction")
-    yield from check.tables()
+    yield from posteriors.tables(check)
     if check.group_checks:
         caption = f"Each group: p below {check.group_level:.3g} is called a conflict"
         yield _answers(check, "group", check.group_checks, caption, check.group_level)
 
 
-def _worth(check: PriorCheck) -> Iterator[Block]:
+def _worth(check: Answers) -> Iterator[Block]:
     if check.effective_sample_size_method:
         note = check.effective_sample_size_note
-        yield sentences.worth(check) + (
+        yield priors.worth(check) + (
             f" ELIR is not used: {note}."
             if note
             else " ELIR, the expected local information ratio, is the prior's information "
@@ -120,22 +113,22 @@ def _worth(check: PriorCheck) -> Iterator[Block]:
             [str(i), number(before), number(after)]
             for i, (before, after) in enumerate(check.mixture_weights, 1)
         ]
-        yield Table(["component", "prior", "posterior"], rows, "Mixture weights")
+        yield TextTable(["component", "prior", "posterior"], rows, "Mixture weights")
     yield from _why_not(check, effective_sample_size="effective sample size", prior_weight="weight")
 
 
-def _conflict(check: PriorCheck) -> Iterator[Block]:
+def _conflict(check: Answers) -> Iterator[Block]:
     conflict = check.conflict
     if conflict.checks:
         answer = "None was found"
         if conflict.found:
             answer = "Yes"
-        elif any(sentences.conflicts(check)):
+        elif priors.said(check, "absorbed"):
             answer = "Not with the mixture as a whole"
         yield (
-            f"{answer} ({sentences.conflict_p(check)}). "
+            f"{answer} ({priors.conflict_p(conflict)}). "
             "This is the prior's probability of data at least as surprising as these; "
-            f"below {LEVEL} is called a conflict."
+            f"below {CONFLICT_LEVEL} is called a conflict."
             + (
                 " It allows for the several statistics checked, each given those above it."
                 if len(conflict.checks) > 1
@@ -148,19 +141,18 @@ def _conflict(check: PriorCheck) -> Iterator[Block]:
                 c.statistic,
                 number(c.observed, (c.predicted[1] - c.predicted[0]) / 4),
                 interval(c.predicted),
-                chance(c.p_value, LEVEL),
+                chance(c.p_value, CONFLICT_LEVEL),
             ]
             for c in conflict.checks
         ]
-        yield Table(
+        yield TextTable(
             ["statistic", "observed", "95% prior prediction", "p"], rows, "Evans–Moshonov check"
         )
-    if check.borrowing and not conflict.found:
-        yield from sentences.conflicts(check)
+    yield from priors.said(check, "absorbed")
     yield from _why_not(check, conflict="check", borrowing="check of the informative part")
 
 
-def answer_cells(check: PriorCheck, answer: Answer) -> dict[str, str]:
+def answer_cells(check: Answers, answer: Answer) -> dict[str, str]:
     cells = dict(
         zip(SUMMARY_HEADER, moments(answer.mean, answer.sd, answer.interval), strict=False)
     )
@@ -170,8 +162,8 @@ def answer_cells(check: PriorCheck, answer: Answer) -> dict[str, str]:
 
 
 def _answers(
-    check: PriorCheck, kind: str, answers: Sequence[Alternative], caption: str, level: float
-) -> Table:
+    check: Answers, kind: str, answers: Sequence[Alternative], caption: str, level: float
+) -> TextTable:
     rows = [
         [
             a.name,
@@ -180,7 +172,7 @@ def _answers(
         ]
         for a in answers
     ]
-    return Table([kind, *answer_cells(check, answers[0]), "conflict p"], rows, caption)
+    return TextTable([kind, *answer_cells(check, answers[0]), "conflict p"], rows, caption)
 
 
 _QUANTITIES = {
@@ -189,24 +181,23 @@ _QUANTITIES = {
 }
 
 
-def _others(check: PriorCheck) -> Iterator[Block]:
+def _others(check: Answers) -> Iterator[Block]:
     label = check.named(check.claim.label)
-    yield from sentences.reversal(check)
-    yield from sentences.sensitivity(check)
+    yield from priors.said(check, "reversed", *priors.SENSITIVITY)
     caption = f"Posterior of {label} under each prior"
-    yield _answers(check, "prior", check.alternatives, caption, LEVEL)
+    yield _answers(check, "prior", check.alternatives, caption, CONFLICT_LEVEL)
     rows = [[a.name, a.meaning, a.prior_call] for a in check.alternatives]
-    yield Table(["prior", "meaning", "definition"], rows, "The priors tried")
+    yield TextTable(["prior", "meaning", "definition"], rows, "The priors tried")
     if names := list(dict.fromkeys(name for group in check.group_checks for name in group.under)):
         rows = []
         for group in check.group_checks:
             each = [group.claim_probability, *(group.under.get(name, math.nan) for name in names)]
             cells = ["none" if math.isnan(p) else chance(p, check.threshold) for p in each]
             rows.append([group.name, *cells])
-        yield Table(["group", "stated", *names], rows, f"P({check.claim}) in each group")
+        yield TextTable(["group", "stated", *names], rows, f"P({check.claim}) in each group")
     if check.tipping_points:
         caption = f"Tipping points: each change alone brings P({check.claim}) to {check.threshold}"
-        yield Table(
+        yield TextTable(
             ["quantity", "stated", "tips at", "claim accepted"],
             [_tipping(check, point) for point in check.tipping_points],
             caption,
@@ -229,7 +220,7 @@ def _others(check: PriorCheck) -> Iterator[Block]:
             ][: len(header)]
             for s in check.power_scaling
         ]
-        yield Table(
+        yield TextTable(
             header, rows, f"Posterior of {label} with the prior or the likelihood raised to a power"
         )
     yield from _why_not(
@@ -245,21 +236,23 @@ def _others(check: PriorCheck) -> Iterator[Block]:
     )
 
 
-def _tipping(check: PriorCheck, point: TippingPoint) -> list[str]:
+def _tipping(check: Answers, point: TippingPoint) -> list[str]:
     quantity = _QUANTITIES.get(point.quantity, f"prior {point.quantity}")
     if point.accepted_above is None:
         low, high = (number(end, digits=3) for end in point.searched)
         accepted = "always" if check.claim_probability >= check.threshold else "never"
         return [quantity, number(point.stated), f"nowhere from {low} to {high}", accepted]
     accepted = "above it" if point.accepted_above else "below it"
-    return [quantity, *sentences.tipping_values(point), accepted]
+    return [quantity, *priors.tipping_values(point), accepted]
 
 
-def _given(check: PriorCheck, given: str) -> str:
-    return f"In repeats of this study ({check.amount(check.n)}{'; ' + given if given else ''})"
+def _given(check: Answers, given: str) -> str:
+    return (
+        f"In repeats of this study ({amount(check.n, check.unit)}{'; ' + given if given else ''})"
+    )
 
 
-def _helps(check: PriorCheck) -> Iterator[Block]:
+def _helps(check: Answers) -> Iterator[Block]:
     label = check.named(check.claim.label)
     if found := check.accuracy:
         wins = found.posterior_mean_wins
@@ -277,7 +270,7 @@ def _helps(check: PriorCheck) -> Iterator[Block]:
     if rule := check.decision_rule:
         yield (
             f"{_given(check, rule.given)}, accepting {check.claim} when its probability reaches "
-            f"{check.threshold} has a type I error {sentences.of_chance(rule.type_one_error)}."
+            f"{check.threshold} has a type I error {of_chance(rule.type_one_error)}."
             + (
                 " This is partly simulated, with a fixed seed; its standard error is at most "
                 f"{rule.type_one_error_mcse:.2g}."
@@ -294,7 +287,7 @@ def _helps(check: PriorCheck) -> Iterator[Block]:
             [number(truth, scale), chance(power) + (f" ± {error:.2g}" if error else "")]
             for truth, power, error in points
         ]
-        yield Table(
+        yield TextTable(
             [f"true {label}", "chance of accepting the claim"], rows, "Type I error and power"
         )
     yield from _why_not(

@@ -1,52 +1,32 @@
 """The type I error and power of accepting the claim when its probability reaches the threshold."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
 
 import numpy as np
 
 from conjugate.arrays import Array
 from conjugate.distributions.roots import crossings
-from validation.core.results import FIGURE
-from validation.exact.curves import Curve
-from validation.priors.case import Case
+from validation.core.prior_answers import DecisionRule, Power
+from validation.core.summaries import Curve
+from validation.priors.problem import Problem
 
 POWERS = (0.5, 0.8, 0.9)
 
 
-@dataclass(frozen=True)
-class Power:
-    truth: float
-    power: float
-    #: The Monte Carlo standard error; 0 where nothing was simulated.
-    error: float
-
-
-@dataclass(frozen=True)
-class DecisionRule:
-    #: The chance of accepting the claim when the parameter equals its bound.
-    type_one_error: float
-    type_one_error_mcse: float
-    #: At the true values beyond the bound where it first rises to 50%, 80% and 90%, if it does.
-    power: tuple[Power, ...]
-    given: str
-    curve: Curve = field(metadata=FIGURE, compare=False)
-
-
-def acceptance(case: Case, truths: Array) -> Callable[[Array], tuple[Array, Array]]:
+def acceptance(problem: Problem, truths: Array) -> Callable[[Array], tuple[Array, Array]]:
     """The chance of accepting, and its error, for true values within the range of ``truths``.
 
     Find every value of the statistic at which the decision flips, and add up the tails there.
     """
-    study = case.prior.replication(case.label, case.statistics, fine=True)
+    study = problem.prior.replication(problem.label, problem.statistics, fine=True)
 
-    each = len(study.weights) * len(case.prior.labels)
+    each = len(study.weights) * len(problem.prior.labels)
 
     def block(statistic: Array) -> Array:
-        return case.margin(case.prior.absorb(study.rebuild(statistic)))
+        return problem.margin(problem.prior.absorb(study.rebuild(statistic)))
 
     def margin(statistic: Array) -> Array:
-        return case.in_blocks(block, statistic, each)
+        return problem.in_blocks(block, statistic, each)
 
     spread = study.statistic(truths)
     grid = np.unique(np.r_[spread.ppf(1e-14).min(), spread.median(), spread.isf(1e-14).max()])
@@ -67,26 +47,28 @@ def acceptance(case: Case, truths: Array) -> Callable[[Array], tuple[Array, Arra
     return chance
 
 
-def decision_rule(case: Case) -> DecisionRule:
-    case.claim.require_stated()
-    bound, side = case.claim.bound, 1 if case.claim.above else -1
-    truths = case.ladder(bound, case.limit(1e8 * case.standard_error, 12.0), 101)
-    chance = acceptance(case, truths)
+def decision_rule(problem: Problem) -> DecisionRule:
+    problem.claim.require_stated()
+    bound, side = problem.claim.bound, 1 if problem.claim.above else -1
+    truths = problem.ladder(bound, problem.limit(1e8 * problem.standard_error, 12.0), 101)
+    chance = acceptance(problem, truths)
 
     def first_reaching(power: float) -> Array:
         found = crossings(lambda truth: chance(truth)[0] - power, truths)
         # Where the claim is false, accepting it is an error and not power.
-        wanted = (found.rising == case.claim.above) & (side * (found.at - bound) > 0)
+        wanted = (found.rising == problem.claim.above) & (side * (found.at - bound) > 0)
         return found.at[wanted][::side][:1]
 
     needed = [float(truth) for power in POWERS for truth in first_reaching(power)]
-    shown = np.r_[case.ladder(bound, 2 * case.standard_error, 2), needed, first_reaching(0.995)]
+    shown = np.r_[
+        problem.ladder(bound, 2 * problem.standard_error, 2), needed, first_reaching(0.995)
+    ]
     x = np.linspace(shown.min(), shown.max(), 60)
     type_one, error = map(float, chance(bound))
     return DecisionRule(
         type_one,
         error,
         tuple(Power(truth, *map(float, chance(truth))) for truth in needed),
-        case.prior.replication(case.label, case.statistics, fine=False).given,
+        problem.prior.replication(problem.label, problem.statistics, fine=False).given,
         Curve(x, chance(x)[0]),
     )

@@ -1,0 +1,74 @@
+"""Distributions as plain numbers: what a result keeps of a prior or a posterior."""
+
+import math
+from dataclasses import dataclass, field
+
+from conjugate.arrays import Array
+from validation.core.results import FIGURE
+
+type Interval = tuple[float, float]
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    x: Array
+    y: Array
+
+
+@dataclass(frozen=True)
+class MarginalSummary:
+    """Intervals hold 95%. A moment that does not exist is nan or inf, and null in JSON."""
+
+    mean: float
+    sd: float
+    median: float
+    interval: Interval
+    #: None where the highest-density region is several intervals.
+    hdi: Interval | None
+    hdr: tuple[Interval, ...]
+    #: False where the median and intervals come from draws rather than a closed form.
+    exact: bool
+
+
+@dataclass(frozen=True)
+class Group:
+    n: float
+    posterior_call: str
+    posterior: dict[str, MarginalSummary]
+    curves: dict[str, Curve] = field(metadata=FIGURE, compare=False)
+
+
+@dataclass(frozen=True)
+class Difference:
+    """Of one parameter: the first group's minus the second's."""
+
+    label: str
+    first: str
+    second: str
+    mean: float
+    sd: float
+    interval: Interval
+    probability_above_zero: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Posteriors:
+    """The posterior of every parameter: of all rows together, and of each group or arm."""
+
+    n: float = math.nan
+    #: What ``n`` counts, in the plural.
+    unit: str = "observations"
+    prior_call: str = ""
+    posterior_call: str = ""
+    posterior: dict[str, MarginalSummary] = field(default_factory=dict)
+    #: The column behind each label that has one.
+    names: dict[str, str] = field(default_factory=dict)
+    groups: dict[str, Group] = field(default_factory=dict)
+    differences: tuple[Difference, ...] = ()
+    #: By label: "posterior" and, where there are such, "prior" and "likelihood", with peaks of 1.
+    curves: dict[str, dict[str, Curve]] = field(
+        default_factory=dict, metadata=FIGURE, compare=False
+    )
+
+    def named(self, label: str) -> str:
+        return f"{label} ({self.names[label]})" if label in self.names else label
