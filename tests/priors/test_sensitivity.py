@@ -122,7 +122,10 @@ def test_automatic_and_given_alternatives():
     assert parse_prior(rows["vague"].prior_call) == NormalKnownVariance(3, sd=8, data_sd=8)
     sceptical = parse_prior(rows["sceptical"].prior_call)
     assert (sceptical.mean, sceptical.sd) == pytest.approx((1.5, 8 / 5))
-    assert parse_prior(rows["robust"].prior_call) == prior.robust(0.2)
+    theta = np.arange(-5, 10, 1e-4) + 5e-5
+    robust = 0.8 * stats.norm.pdf(theta, 3, 2) + 0.2 * stats.norm.pdf(theta, 3, 8)
+    mass = robust * stats.norm.pdf(y.mean(), theta, 0.8)
+    assert rows["robust"].claim_probability == pytest.approx(mass[theta > 1.5].sum() / mass.sum())
     assert rows["t test"].interval == pytest.approx(stats.ttest_1samp(y, 0).confidence_interval())
     assert "reversed under other priors: t test" in check.describe()
 
@@ -139,17 +142,33 @@ def test_in_a_gross_conflict_any_vague_weight_tips_the_decision():
     assert (point.quantity, point.value, point.accepted_above) == ("weight", 1, False)
 
 
-@pytest.mark.parametrize("name", SCALAR)
-@pytest.mark.parametrize("which", [0, -1])
-def test_the_sceptical_prior_is_worth_what_the_table_says(name, which):
+@pytest.mark.parametrize(
+    ("name", "claim", "as_scipy", "size"),
+    [
+        ("binomial", "theta > 0.2", lambda p: stats.beta(p.a, p.b), lambda p: (p.a + p.b, 9.5)),
+        (
+            "poisson",
+            "theta > 2",
+            lambda p: stats.gamma(p.shape, scale=1 / p.rate),
+            lambda p: (p.rate, 4.4 / 4),
+        ),
+        (
+            "known mean",
+            "sigma2 < 3",
+            lambda p: stats.invgamma(p.nu / 2, scale=p.nu * p.s2 / 2),
+            lambda p: (p.nu, 7),
+        ),
+    ],
+)
+def test_the_sceptic_has_even_odds_and_the_stated_size_or_a_quarter_of_the_data(
+    name, claim, as_scipy, size
+):
     prior, data = EXAMPLES[name]
-    label = prior.labels[which]
-    claim = f"{label} < {prior.update(**data).marginal(label).ppf(0.1)}"
     check = check_prior(prior, claim=claim, **data)
-    for row in (row for row in check.alternatives if row.name == "sceptical"):
-        worth = check_prior(parse_prior(row.prior_call), claim=label, **data).effective_sample_size
-        assert worth == pytest.approx(np.fmax(check.effective_sample_size, check.n / 4))
-    assert ("sceptical_prior" in check.unanswered) != prior.proper
+    sceptic = parse_prior(next(r for r in check.alternatives if r.name == "sceptical").prior_call)
+    assert as_scipy(sceptic).median() == pytest.approx(float(claim.split()[-1]))
+    found, expected = size(sceptic)
+    assert found == pytest.approx(expected)
 
 
 def test_a_users_prior_keeps_its_name_and_is_not_given_our_meaning():

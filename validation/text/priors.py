@@ -96,7 +96,8 @@ def _unchanged(check: Answers, finding: Finding) -> str:
 
 
 def _tips(check: Answers, finding: Finding) -> str:
-    return f"The nearest prior found that tips the decision {tipping(check, finding.details['point'])}."
+    nearest = tipping(check, finding.details["point"])
+    return f"The nearest prior found that tips the decision {nearest}."
 
 
 def _conflict_in_groups(check: Answers, finding: Finding) -> str:
@@ -217,7 +218,8 @@ def _estimate(label: str, after: Answer | MarginalSummary) -> str:
 
 def conclusion(check: Answers) -> str:
     estimate = _estimate(check.named(check.claim.label), check.posterior[check.claim.label])
-    text = f"After {amount(check.n, check.unit)}{', all groups pooled' if check.groups else ''}, {estimate}."
+    pooled = ", all groups pooled" if check.groups else ""
+    text = f"After {amount(check.n, check.unit)}{pooled}, {estimate}."
     if not check.claim.stated:
         return text
     reaches = "reaches" if check.claim_probability >= check.threshold else "falls short of"

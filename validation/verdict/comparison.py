@@ -7,7 +7,8 @@ import numpy as np
 from conjugate import Family
 from conjugate.arrays import Array
 from validation.core.results import FIGURE, Result, Verdict
-from validation.exact.marginals import MarginalSummary, marginals
+from validation.core.summaries import MarginalSummary
+from validation.exact.marginals import marginals
 from validation.text import wording
 from validation.verdict.density.result import DensityCheck
 from validation.verdict.draws import table

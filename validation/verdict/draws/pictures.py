@@ -7,7 +7,8 @@ from scipy import special
 
 from conjugate import Family
 from conjugate.arrays import Array
-from validation.exact.curves import Curve, density_curve, learning_curves, plot_range
+from validation.core.summaries import Curve
+from validation.exact.curves import density_curve, learning_curves, plot_range
 
 _BINS = 36
 _LEVELS = np.linspace(0, 1, 41)

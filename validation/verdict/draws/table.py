@@ -7,8 +7,9 @@ from arviz_base import rcParams
 from arviz_stats.base import array_stats
 
 from conjugate.arrays import Array
-from validation.exact.marginals import Interval, MarginalSummary
+from validation.core.summaries import Interval, MarginalSummary
 from validation.text import wording
+from validation.text.amounts import summary_cells
 
 HEADER = [
     "parameter",
@@ -63,7 +64,7 @@ def rows(exact: dict[str, MarginalSummary], drawn: dict[str, DrawSummary]) -> li
     lines = []
     for label, summary in drawn.items():
         source = "exact" if exact[label].exact else "exact (interval from exact draws)"
-        mean, sd, *_ = exact[label].cells()
+        mean, sd, *_ = summary_cells(exact[label])
         lines.append([label, source, mean, sd, wording.interval(exact[label].interval), *[""] * 5])
         if np.isfinite(summary.mean):
             lines.append([
