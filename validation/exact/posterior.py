@@ -21,7 +21,7 @@ _MOST_PAIRED_GROUPS = 6
 
 
 @dataclass(frozen=True, repr=False)
-class PosteriorSummary(Posteriors, Result):
+class PosteriorSummary(Result, Posteriors):
     """The result of ``conjucheck posterior``."""
 
     def describe(self) -> str:

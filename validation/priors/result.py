@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
-class PriorCheck(Answers, Result):
+class PriorCheck(Result, Answers):
     """The answers to six questions about a prior. It prints as a report.
 
     Attributes
