@@ -7,7 +7,7 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from conjucheck.files.source import Source
+    from conjucheck.files.source import UserFile
 
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " ", "none": ""}
 
@@ -36,21 +36,23 @@ def add_draws_options(parser: ArgumentParser) -> None:
     add("--draws-skip", type=_lines, action="append", metavar="N|A-B")
 
 
-def file_source(path: str, args: Namespace) -> Source:
-    from conjucheck.files.source import Source
+def file_source(path: str, args: Namespace) -> UserFile:
+    from conjucheck.files.source import UserFile
 
-    return Source(path, args.sep, args.encoding, tuple(args.skip or ()), args.decimal, args.sheet)
+    return UserFile(path, args.sep, args.encoding, tuple(args.skip or ()), args.decimal, args.sheet)
 
 
-def draws_source(path: str, args: Namespace) -> Source:
+def draws_source(path: str, args: Namespace) -> UserFile:
     """The plain options describe the draws when nothing else is read."""
-    from conjucheck.files.source import Source
+    from conjucheck.files.source import UserFile
 
     own = (args.draws_sep, args.draws_encoding, args.draws_skip)
     if args.data is None and own == (None, None, None):
         return file_source(path, args)
     skip = tuple(args.draws_skip or ())
-    return Source(path, args.draws_sep, args.draws_encoding, skip, args.decimal, prefix="--draws-")
+    return UserFile(
+        path, args.draws_sep, args.draws_encoding, skip, args.decimal, prefix="--draws-"
+    )
 
 
 def _separator(text: str) -> str:

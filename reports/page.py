@@ -19,12 +19,33 @@ class Page:
 
 @dataclass(frozen=True)
 class Provenance:
-    """What a reader needs to repeat the run."""
+    """What a reader needs to repeat the run, for ``reports.render`` to put on the page.
+
+    Parameters
+    ----------
+    versions : mapping of str to str
+        The version of each package that the result depends on.
+    seed : int, optional
+        Left out where nothing is random.
+    command : str, optional
+        The command that repeats the run.
+    notes : tuple of str, optional
+        What the reader must know about the input, such as rows left out.
+
+    Examples
+    --------
+    >>> import reports, validation
+    >>> from conjugate import BetaBinomial
+    >>> exact = BetaBinomial(2, 5).update(7, trials=20)
+    >>> result = validation.compare(exact.sample((4, 1000), rng=1), exact)
+    >>> provenance = reports.Provenance({"my sampler": "2.1"}, seed=1, command="make draws")
+    >>> "make draws" in reports.render(result, provenance)
+    True
+    """
 
     versions: Mapping[str, str]
     seed: int | None = None
     command: str | None = None
-    #: What the reader must know about the input, such as rows left out.
     notes: tuple[str, ...] = ()
 
 

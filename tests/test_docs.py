@@ -56,6 +56,8 @@ def test_a_family_added_as_the_manual_says_passes_the_suite(tmp_path):
         (tmp_path / file_named_in(code)).write_text(code, encoding="utf-8")
     with (tmp_path / "conjugate/__init__.py").open("a") as exports:
         exports.write("from conjugate.families.gamma_erlang import GammaErlang\n")
+    with (tmp_path / "validation/core/family_files.py").open("a") as registry:
+        registry.write('FILES |= {conjugate.GammaErlang: "gamma_erlang"}\n')
     script = """
 import conjugate, reports, validation
 prior = conjugate.Mixture([0.4, 0.6], [conjugate.GammaErlang(4, 3), conjugate.GammaErlang(6, 3)])

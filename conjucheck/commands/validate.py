@@ -1,24 +1,19 @@
 """``conjucheck validate``"""
 
 from argparse import ArgumentParser, Namespace
+from functools import partial
 
 from conjucheck.commands import Outcome
+
+_SETTINGS = ("families", "samplers", "tolerance", "simulated", "workers")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add(
-        "--family",
-        action="append",
-        metavar="NAME",
-        help="such as NormalInverseGamma; all by default",
-    )
-    add(
-        "--sampler",
-        action="append",
-        metavar="NAME",
-        help="nutpie (the default), pymc, metropolis, slice or numpyro; repeat to compare",
-    )
+    repeated = partial(add, action="append", metavar="NAME")
+    repeated("--family", dest="families", help="such as NormalInverseGamma; all by default")
+    samplers = "nutpie (the default), pymc, metropolis, slice or numpyro; repeat to compare"
+    repeated("--sampler", dest="samplers", help=samplers)
     add("--seed", type=int, metavar="N", help="a fresh one by default, which the output records")
     add("--tolerance", type=float, metavar="SD", help="the error that a pass rules out (0.05)")
     add(
@@ -36,13 +31,7 @@ def run(args: Namespace) -> Outcome:
     from conjucheck.progress import progress_bar
     from conjugate import InputError
 
-    given = {
-        "families": args.family,
-        "samplers": args.sampler,
-        "tolerance": args.tolerance,
-        "simulated": args.simulated,
-        "workers": args.workers,
-    }
+    given = {name: getattr(args, name) for name in _SETTINGS}
     options = {name: value for name, value in given.items() if value is not None}
     if args.self_test:
         if options:

@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from conjucheck.files.source import Source
+from conjucheck.files.source import UserFile
 from conjugate.errors import InputError
 
 type Cells = Any  # a pyarrow.ChunkedArray of stripped strings
@@ -39,7 +39,7 @@ class Column:
 class FileTable:
     """The rows below the header that are not wholly blank."""
 
-    source: Source
+    source: UserFile
     columns: list[Column]
     rows: Integers  # each one's line or sheet row, from 1
     separator: str = ""

@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 
 from conjucheck.files.cells import Floats
-from conjucheck.files.source import Source
+from conjucheck.files.source import UserFile
 from conjucheck.files.text import listed, quoted
 
 #: For each name, what reads its draws, shaped (chain, draw, ...). None runs until it is asked for.
@@ -29,13 +29,15 @@ def entries_by_variable(labels: Iterable[str]) -> dict[str, dict[tuple[str, ...]
     return entries
 
 
-def with_arrays(source: Source, columns: Readers) -> Readers:
+def with_arrays(source: UserFile, columns: Readers) -> Readers:
     """The columns and the arrays that they form. A column ``s`` wins over the array of ``s.2``."""
     entries = entries_by_variable(columns)
     return {v: partial(_stack, source, v, e, columns) for v, e in entries.items()} | columns
 
 
-def _stack(source: Source, name: str, entries: dict[tuple[str, ...], str], read: Readers) -> Floats:
+def _stack(
+    source: UserFile, name: str, entries: dict[tuple[str, ...], str], read: Readers
+) -> Floats:
     """Each entry goes where its label says, so the order of the columns does not matter."""
     axes = [_axis(labels) for labels in zip(*entries, strict=False)]
     shape = tuple(max(axis.values()) + 1 for axis in axes)

@@ -10,13 +10,13 @@ import xarray as xr
 
 from conjucheck.files.cells import Floats
 from conjucheck.files.chains import Readers
-from conjucheck.files.source import Source
+from conjucheck.files.source import UserFile
 
 _DAMAGE = (OSError, ValueError, KeyError, TypeError, RuntimeError)
 _DAMAGED = "is truncated, damaged, or neither netCDF nor a zarr store. Save it again."
 
 
-def read_datatree(source: Source, data: bytes | None) -> Readers:
+def read_datatree(source: UserFile, data: bytes | None) -> Readers:
     """Without ``data``, the source is a store's folder."""
     if source.skip:
         raise source.error(f"has no lines to skip. Leave out {source.prefix}skip.")

@@ -17,11 +17,11 @@ from clevercsv import Detector
 from conjucheck.files.cells import Column, FileTable, Integers, contains, is_empty, select, to_numpy
 from conjucheck.files.header import HEAD_LINES, find_header
 from conjucheck.files.numerals import is_number
-from conjucheck.files.source import Source
+from conjucheck.files.source import UserFile
 from conjucheck.files.text import quoted
 
 
-def read_text(source: Source, data: bytes, wanted: Sequence[str]) -> FileTable:
+def read_text(source: UserFile, data: bytes, wanted: Sequence[str]) -> FileTable:
     """The table in UTF-8 text, whose header is expected to hold the ``wanted`` names."""
     for skipped in source.skip:  # they become blank, which keeps the line numbers
         parts = data.split(b"\n", skipped.stop - 1)
@@ -55,7 +55,7 @@ def read_text(source: Source, data: bytes, wanted: Sequence[str]) -> FileTable:
     return FileTable(source, named, rows[filled], separator)
 
 
-def _head(source: Source, data: bytes) -> list[str]:
+def _head(source: UserFile, data: bytes) -> list[str]:
     lines = [line.decode() for line in islice(io.BytesIO(data), HEAD_LINES + (source.top or 0))]
     if number := next((n for n, line in enumerate(lines, 1) if "\0" in line), None):
         raise source.error(f"is not text: it holds a NUL byte. Remove it. {source.hint}", number)
@@ -93,7 +93,7 @@ def _fit_header(header: list[str], body: list[list[str]], *, row_names: bool) ->
 
 
 def _read_body(
-    source: Source, data: bytes, offset: int, delimiter: str, width: int
+    source: UserFile, data: bytes, offset: int, delimiter: str, width: int
 ) -> tuple[list[Any], Integers]:
     """The columns from ``offset`` on, and the line on which each row starts."""
     ignored: list[int] = []

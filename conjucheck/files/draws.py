@@ -9,7 +9,7 @@ from conjucheck.files.cells import Floats
 from conjucheck.files.chains import Readers
 from conjucheck.files.delimited import read_text
 from conjucheck.files.draw_table import CHAIN_NAMES, DRAW_NAMES, column_readers, row_order
-from conjucheck.files.source import Source
+from conjucheck.files.source import UserFile
 from conjucheck.files.stan import is_stan, read_stan
 from conjucheck.files.table import PARQUET, WORKBOOK, load_table
 from conjucheck.files.text import quoted
@@ -22,7 +22,7 @@ class DrawFiles(Mapping[str, Floats]):
     ``b.1``. Each is read when it is looked up, so a fault in another does no harm.
     """
 
-    def __init__(self, sources: Sequence[Source]) -> None:
+    def __init__(self, sources: Sequence[UserFile]) -> None:
         places = [os.path.realpath(source.path) for source in sources]
         for source, place in zip(sources, places, strict=True):
             if places.count(place) > 1:
@@ -55,7 +55,7 @@ class DrawFiles(Mapping[str, Floats]):
         return np.concatenate(parts)
 
 
-def _open(source: Source) -> Readers:
+def _open(source: UserFile) -> Readers:
     data = None if os.path.isdir(source.path) else source.read()  # noqa: PTH112 (it never raises)
     if data is None or data.startswith((b"\x89HDF", b"CDF\x01", b"CDF\x02")):
         from conjucheck.files.datatree import read_datatree

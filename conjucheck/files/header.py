@@ -8,7 +8,7 @@ from statistics import median_low
 
 from conjucheck.files.cells import Column, FileTable
 from conjucheck.files.numerals import ANSWERS, answers_in, holds_numbers, is_number, is_value
-from conjucheck.files.source import Source
+from conjucheck.files.source import UserFile
 from conjucheck.files.text import listed, quoted
 
 HEAD_LINES = 200
@@ -24,7 +24,7 @@ def name_key(name: str) -> str:
 
 
 def find_header(
-    source: Source, head: list[list[str]], lines: Sequence[int], wanted: Sequence[str]
+    source: UserFile, head: list[list[str]], lines: Sequence[int], wanted: Sequence[str]
 ) -> tuple[list[str], int]:
     """The columns' names, and where the data start in ``head``, whose rows are on ``lines``."""
     filled = [index for index, row in enumerate(head) if any(row)]
@@ -54,7 +54,9 @@ def find_header(
     return [f"column {index + 1}" for index in range(len(row))], first
 
 
-def _question_numbered_header(source: Source, row: list[str], below: list[str], line: int) -> None:
+def _question_numbered_header(
+    source: UserFile, row: list[str], below: list[str], line: int
+) -> None:
     """A year may name a column, and pandas writes 0, 1, ... for columns without a name."""
     skip = f"{source.prefix}skip"
     advice = f"If it is a header, such as pandas writes for unnamed columns, pass {skip} {line}"

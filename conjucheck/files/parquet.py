@@ -5,10 +5,10 @@ import pyarrow as pa
 import pyarrow.parquet
 
 from conjucheck.files.cells import Column, FileTable, to_cells
-from conjucheck.files.source import Source
+from conjucheck.files.source import UserFile
 
 
-def read_parquet(source: Source, data: bytes) -> FileTable:
+def read_parquet(source: UserFile, data: bytes) -> FileTable:
     source.unit = "row"
     try:
         file = pyarrow.parquet.ParquetFile(pa.BufferReader(data))

@@ -21,7 +21,7 @@ _ENCODINGS = (
 
 
 @dataclass
-class Source:
+class UserFile:
     """Options that are left out are found from the file. Readers add to ``notes``."""
 
     path: str  # "-" for standard input

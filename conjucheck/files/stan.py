@@ -8,7 +8,7 @@ import numpy as np
 from conjucheck.files.chains import Readers
 from conjucheck.files.delimited import read_text
 from conjucheck.files.draw_table import column_readers
-from conjucheck.files.source import Source
+from conjucheck.files.source import UserFile
 from conjucheck.files.text import quoted
 
 
@@ -16,7 +16,7 @@ def is_stan(data: bytes) -> bool:
     return re.search(rb"(?m)^\s*# *stan_version_major *=", data[:4096]) is not None
 
 
-def read_stan(source: Source, data: bytes) -> Readers:
+def read_stan(source: UserFile, data: bytes) -> Readers:
     """Read UTF-8 text, and hold its length against what its settings promise."""
     pairs = re.findall(rb"(?m)^[ \t]*#[ \t]*(\w+) *= *(\w+)", data)
     settings = {key.decode(): value.decode() for key, value in reversed(pairs)}
@@ -36,7 +36,7 @@ def read_stan(source: Source, data: bytes) -> Readers:
     return column_readers(table, np.arange(warmup, found)[None])
 
 
-def _promised_rows(source: Source, settings: dict[str, str]) -> tuple[int, int]:
+def _promised_rows(source: UserFile, settings: dict[str, str]) -> tuple[int, int]:
     """The numbers of saved warm-up draws and of draws after warm-up."""
     if (method := settings.get("method", "sample")) != "sample":
         raise source.error(f"holds the output of method {quoted(method)}. Run method=sample.")

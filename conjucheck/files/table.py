@@ -12,7 +12,7 @@ from conjucheck.files.cells import Column, FileTable, Floats, Integers, distinct
 from conjucheck.files.delimited import read_text
 from conjucheck.files.header import find_column, name_key, only_number_column
 from conjucheck.files.numerals import parse_numbers
-from conjucheck.files.source import Source
+from conjucheck.files.source import UserFile
 from conjucheck.files.text import listed, quoted
 from conjucheck.files.totals import find_totals
 
@@ -20,7 +20,7 @@ WORKBOOK, PARQUET = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"), b"PAR1\x15"
 
 
 @dataclass(frozen=True)
-class Columns:
+class Selection:
     numbers: list[Floats]
     labels: list[NDArray[Any]]  # of StringDType
     names: list[str]  # as the file spells them, number columns first
@@ -28,7 +28,7 @@ class Columns:
     skipped: int  # rows left out for an empty or NA cell
 
 
-def load_table(source: Source, data: bytes, wanted: Sequence[str]) -> FileTable:
+def load_table(source: UserFile, data: bytes, wanted: Sequence[str]) -> FileTable:
     """By what the file holds, and not by its extension."""
     if data.startswith(WORKBOOK):
         from conjucheck.files.workbook import read_sheet
@@ -43,7 +43,9 @@ def load_table(source: Source, data: bytes, wanted: Sequence[str]) -> FileTable:
     return read_text(source, source.as_utf8(data), wanted)
 
 
-def read_columns(source: Source, numeric: Sequence[str | None], labels: Sequence[str]) -> Columns:
+def read_columns(
+    source: UserFile, numeric: Sequence[str | None], labels: Sequence[str]
+) -> Selection:
     """``None`` in ``numeric`` stands for the only number column that is not asked for by name."""
     wanted = [name for name in (*numeric, *labels) if name is not None]
     table = load_table(source, source.read(), wanted)
@@ -65,10 +67,10 @@ def read_columns(source: Source, numeric: Sequence[str | None], labels: Sequence
     kept = slice(None) if keep.all() else keep
     values = [numbers[column][kept] for column in columns]
     skipped = int((missing & ~totals).sum())
-    return Columns(values, [group[kept] for group in groups], names, table.rows[kept], skipped)
+    return Selection(values, [group[kept] for group in groups], names, table.rows[kept], skipped)
 
 
-def _parse_labels(source: Source, column: Column) -> NDArray[Any]:
+def _parse_labels(source: UserFile, column: Column) -> NDArray[Any]:
     """Labels stay as typed ("01" is not "1"). R's NA becomes empty, which is missing."""
     texts, codes = distinct(column.text)
     # Labels that look the same are the same: accents may be stored apart, and lines may wrap.

@@ -10,13 +10,13 @@ from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetTyp
 from conjucheck.files.cells import Column, FileTable, to_cells
 from conjucheck.files.header import HEAD_LINES, find_header, name_key
 from conjucheck.files.numerals import is_number
-from conjucheck.files.source import Source
+from conjucheck.files.source import UserFile
 from conjucheck.files.text import listed, quoted
 
 MAX_UNPACKED_BYTES = 2**28
 
 
-def read_sheet(source: Source, data: bytes, wanted: Sequence[str]) -> FileTable:
+def read_sheet(source: UserFile, data: bytes, wanted: Sequence[str]) -> FileTable:
     try:
         parts = zipfile.ZipFile(io.BytesIO(data)).infolist() if data.startswith(b"PK") else []
         source.check_size(sum(part.file_size for part in parts) or len(data), MAX_UNPACKED_BYTES)
@@ -44,7 +44,7 @@ def read_sheet(source: Source, data: bytes, wanted: Sequence[str]) -> FileTable:
     return FileTable(source, columns, np.array(kept, np.int64) + 1)
 
 
-def _choose_sheet(source: Source, book: CalamineWorkbook, wanted: Sequence[str]) -> str:
+def _choose_sheet(source: UserFile, book: CalamineWorkbook, wanted: Sequence[str]) -> str:
     """The one that is named, or the one with numbers, or the one with the wanted columns."""
     found = titles = [s.name for s in book.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet]
     if source.sheet is not None:

@@ -8,13 +8,13 @@ import xarray as xr
 from numpy.testing import assert_array_equal
 
 from conjucheck.files.draws import DrawFiles
-from conjucheck.files.source import Source
+from conjucheck.files.source import UserFile
 from conjugate.errors import InputError
 from validation.verdict.draws.sampler_records import count_divergences
 
 
 def read_draws(paths):
-    return DrawFiles([Source(path) for path in paths])
+    return DrawFiles([UserFile(path) for path in paths])
 
 
 def cmdstan(rows, method="sample", save_warmup="0", num_samples=3, thin=1):

@@ -16,7 +16,7 @@ from conjugate.errors import InputError
 
 
 def read_columns(path, numeric, labels=(), **options):
-    file = source.Source(path, **options)
+    file = source.UserFile(path, **options)
     return SimpleNamespace(**vars(table.read_columns(file, numeric, labels)), notes=file.notes)
 
 
@@ -344,8 +344,8 @@ def test_reading_does_not_import_pandas(save):
         save(xlsx(A=[["g", "y"], [1, 2]]), "b"),
     ]
     script = (
-        "import sys; from conjucheck.files.table import Source, read_columns;"
-        "[read_columns(Source(path), ['y'], ['g']) for path in sys.argv[1:]];"
+        "import sys; from conjucheck.files.table import UserFile, read_columns;"
+        "[read_columns(UserFile(path), ['y'], ['g']) for path in sys.argv[1:]];"
         "print('pandas' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", script, *paths]).strip() == b"False"

@@ -14,6 +14,26 @@ FIGURE = {"figure": True}
 
 
 class Verdict(StrEnum):
+    """The outcome of a check. Each is also its own lower-case string, as in the JSON.
+
+    Attributes
+    ----------
+    PASS
+        No error was found, and the evidence rules out one larger than the check's tolerance.
+    FAIL
+        An error was found. A right model and sampler fail at most at the check's false-alarm rate.
+    INCONCLUSIVE
+        Neither: for example, there were too few draws to rule an error out. It is not a pass.
+
+    Examples
+    --------
+    >>> from validation import Verdict
+    >>> Verdict.PASS == "pass"
+    True
+    >>> print(Verdict.worst([Verdict.PASS, Verdict.INCONCLUSIVE]))
+    inconclusive
+    """
+
     PASS = "pass"
     FAIL = "fail"
     INCONCLUSIVE = "inconclusive"
@@ -22,13 +42,28 @@ class Verdict(StrEnum):
     def worst(cls, verdicts: Iterable["Verdict"]) -> "Verdict":
         """Fail if any fails, and pass only if there are some and all pass."""
         seen = set(verdicts)
-        return (
-            cls.FAIL if cls.FAIL in seen else cls.PASS if seen == {cls.PASS} else cls.INCONCLUSIVE
-        )
+        if cls.FAIL in seen:
+            return cls.FAIL
+        return cls.PASS if seen == {cls.PASS} else cls.INCONCLUSIVE
 
 
 class Result:
-    """The base of frozen dataclasses. Those that users get define ``describe``."""
+    """What every check returns: a frozen dataclass that can be read, stored and drawn.
+
+    ``describe()`` gives the text that the command prints, and ``to_dict()`` the data of its JSON.
+    ``reports.render`` draws the report, which a notebook shows by itself.
+
+    Examples
+    --------
+    >>> import validation
+    >>> from conjugate import BetaBinomial
+    >>> exact = BetaBinomial(2, 5).update(7, trials=20)
+    >>> result = validation.compare(exact.sample((4, 1000), rng=1), exact)
+    >>> print(result.describe())
+    Pass...
+    >>> round(result.to_dict()["posterior"]["theta"]["mean"], 4)  # 9 / 27
+    0.3333
+    """
 
     def to_dict(self) -> dict[str, Any]:
         """Plain data for strict JSON: a number that is not finite becomes None."""
@@ -36,6 +71,7 @@ class Result:
         return as_dict
 
     def describe(self) -> str:
+        """The findings in words and tables, for a terminal."""
         raise NotImplementedError
 
     def __repr__(self) -> str:

@@ -4,16 +4,14 @@ from conjugate import Family, Mixture
 from conjugate.arrays import Values
 from mcmc_models.compiler.program import Target
 from mcmc_models.families import assembly
+from validation.core.family_files import FILES
 
 
 def as_numbers(prior: Family) -> assembly.Prior:
-    parts, weights = (
-        (prior.components, prior.weights) if isinstance(prior, Mixture) else ((prior,), None)
-    )
-    family = type(parts[0]).__module__.rpartition(".")[2]
-    return assembly.Prior(
-        family, tuple(part.hyperparameters for part in parts), weights, prior.proper
-    )
+    if not isinstance(prior, Mixture):
+        return assembly.Prior(FILES[type(prior)], (prior.hyperparameters,), None, prior.proper)
+    parts = tuple(part.hyperparameters for part in prior.components)
+    return assembly.Prior(FILES[type(prior.components[0])], parts, prior.weights, prior.proper)
 
 
 def target_for(prior: Family, data: Values) -> Target:

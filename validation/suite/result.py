@@ -24,14 +24,39 @@ SAMPLER_HEADER = [
 
 @dataclass(frozen=True, repr=False)
 class SuiteRun(Result):
+    """What `validation.validate` found.
+
+    Attributes
+    ----------
+    verdict : Verdict
+        The worst among the cases, the properties and the study.
+    seed : int
+        Repeats the run.
+    tolerance : float
+        The error in the draws that a case's pass rules out, in posterior sds.
+    false_alarm : float
+        The most probability that the whole run fails when everything is right.
+    cases : tuple of CaseResult
+        One for each case and sampler. Its ``comparison`` is as `validation.compare` returns.
+    properties : tuple of PropertyResult
+        One for each family and property of its closed forms, with any counterexample.
+    risk : RiskSection or None
+        The study of bias and MSE; None where the normal model was not among the families.
+
+    Examples
+    --------
+    >>> import validation
+    >>> run = validation.validate(["GammaPoisson"], seed=1, simulated=0, workers=1)
+    >>> [case.name for case in run.cases if case.verdict != "pass"]
+    []
+    """
+
     verdict: Verdict
     seed: int
     tolerance: float
-    #: For the run as a whole.
     false_alarm: float
     cases: tuple[CaseResult, ...]
     properties: tuple[PropertyResult, ...]
-    #: None where the normal model was not among the families run.
     risk: RiskSection | None
 
     @property
@@ -60,7 +85,8 @@ class SuiteRun(Result):
                 f"{count[Verdict.FAIL]} failed, {count[Verdict.INCONCLUSIVE]} could not be decided "
                 f"and {count[Verdict.PASS]} passed."
             )
-            first += " Some properties do not hold." * bool(broken)
+            if broken:
+                first += " Some properties do not hold."
             if self.risk and self.risk.verdict is Verdict.FAIL:
                 first += " The study of MSE and bias disagrees with its closed forms."
         examples = sum(each.examples for each in self.properties)

@@ -81,7 +81,41 @@ def validate(
     workers: int | None = None,
     progress: Callable[[int, int], None] | None = None,
 ) -> SuiteRun:
-    """Textbook cases, ``simulated`` more for each family, the properties and the MSE study."""
+    """Run the suite: hold MCMC on our own PyMC models against the closed forms.
+
+    Each family gets its textbook cases, simulated cases and the tests of its properties. The two
+    normal models with an unknown mean also bring a study of bias and MSE.
+
+    Parameters
+    ----------
+    families : sequence of str, optional
+        Names such as ``"GammaPoisson"``. By default, all.
+    samplers : sequence of str, optional
+        ``"nutpie"`` (the default), ``"pymc"``, ``"metropolis"``, ``"slice"`` or ``"numpyro"``.
+        Samplers that are named are also timed.
+    seed : int, optional
+        By default a fresh one, which the result records.
+    tolerance : float, default 0.05
+        The error in the draws that a pass rules out, in posterior sds.
+    simulated : int, optional
+        Simulated cases for each family: by default 16 for nutpie and 1 for other samplers.
+    workers : int, optional
+        Processes to use, by default one for each core. It changes no verdict or estimate.
+    progress : callable, optional
+        Called with the number of cases done and their total.
+
+    Returns
+    -------
+    SuiteRun
+        It passes only if every part does. A right run fails with probability 0.001 at most.
+
+    Examples
+    --------
+    >>> import validation
+    >>> run = validation.validate(["GammaPoisson"], seed=1, simulated=1, workers=1)
+    >>> print(run.verdict)
+    pass
+    """
     families = list(dict.fromkeys(map(_family, _listed(families or list(FAMILIES)))))
     timed = bool(samplers)
     samplers = list(dict.fromkeys(map(effort.require_sampler, _listed(samplers or "nutpie"))))

@@ -9,6 +9,7 @@ import numpy as np
 
 from conjugate import FAMILIES
 from conjugate.arrays import Values
+from validation.core.family_files import FILES
 from validation.core.seeds import stream
 from validation.suite.case import Case, Setting
 
@@ -25,7 +26,7 @@ _ATTITUDES: dict[str, tuple[Callable[[int], float], float]] = {
 
 
 def cases_module(family: str) -> ModuleType:
-    return import_module(f"validation.suite.cases.{FAMILIES[family].__module__.rpartition('.')[2]}")
+    return import_module(f"validation.suite.cases.{FILES[FAMILIES[family]]}")
 
 
 def textbook_cases(family: str) -> list[Case]:
@@ -49,8 +50,9 @@ def simulated_case(family: str, index: int, seed: int) -> Case:
     strength, conflict = _ATTITUDES[attitude]
     scale, offset = _SCALES[index % len(_SCALES)], _OFFSETS[index % len(_OFFSETS)]
     setting = Setting(n, strength(n), scale, offset, conflict, index + index // 4)
-    scaled = has_scale(family, setting) and scale != 1
-    name = f"{family} {index + 1}: n = {n:,}, {attitude} prior" + f", scale {scale:g}" * scaled
+    name = f"{family} {index + 1}: n = {n:,}, {attitude} prior"
+    if has_scale(family, setting) and scale != 1:
+        name += f", scale {scale:g}"
     return simulate(family, setting, stream(seed, family, index), name)[0]
 
 

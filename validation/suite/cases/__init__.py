@@ -1,4 +1,4 @@
-"""One module for each family, named as in ``conjugate``.
+"""One module for each family, listed in ``validation.core.family_files``.
 
 Each has ``swept(setting)``, which gives a prior and the design for ``simulate``. It may also have
 ``published()``, the textbook cases; ``SIZES``, the sweep's sample sizes; and
