@@ -12,6 +12,8 @@ import conjugate as c
 import validation
 from tests.conjugate.strategies import BUILDERS, beliefs, counts, exact_labels, searched, sizes
 from validation.exact.posterior import summarise_posterior
+from validation.verdict.draws.decision import Standard
+from validation.verdict.draws.judge import Judge
 
 each_family = pytest.mark.parametrize("name", BUILDERS)
 #: Between them these have every kind of marginal.
@@ -172,3 +174,21 @@ def test_no_nan_reaches_the_summary_of_groups(family, a, b, first, second, more)
     assert_no_nan(result)
     assert "does not exist" not in result.describe()
     result._repr_html_()
+
+
+@each_kind
+@searched(3)
+@given(st.data(), st.sampled_from([2.0**-20, 2.0**30]), st.sampled_from([0, 0.2, 2]))
+def test_a_change_of_unit_changes_no_verdict(name, data, unit, shift):
+    belief = data.draw(beliefs(name))
+
+    def verdict(family):
+        # The draws are of another distribution whenever their normal scores are shifted.
+        draws, rng = family.sample((4, 500), rng=1), np.random.default_rng(2)
+        if shift:
+            draws["theta"] = family.marginal("theta").at_score(rng.normal(shift, 1, (4, 500)))
+        judge = Judge(family)
+        judge.add(draws)
+        return judge.decide(Standard(0.15, 0.001)).verdict
+
+    assert verdict(belief(unit)) == verdict(belief())
