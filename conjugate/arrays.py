@@ -4,8 +4,13 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-# A float64 array or scalar. NumPy's stubs cannot follow values that may be either.
+#: An argument that broadcasts: one number, or an array of them.
+type Numbers = float | NDArray[np.number[Any]]
+#: A result: a float64 array, or where there is no batch a NumPy scalar, which the ``Any`` admits.
+type Floats = NDArray[np.float64] | Any
+#: Either, inside the package. NumPy's stubs cannot follow values that may be both.
 type Array = Any
 type Values = Mapping[str, Array]
 type Shape = tuple[int, ...]

@@ -1,24 +1,21 @@
 """What a conjugate family declares, and everything that follows from it."""
 
-import inspect
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Callable
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, NamedTuple, Protocol, Self, runtime_checkable
 
 import numpy as np
 
 from conjugate import checks
-from conjugate.appraisal import Predicted, Replication, Worth
 from conjugate.arrays import Array, Seed, Shape, Values, draw_shape, last_axis, stack_last
 from conjugate.checks import call
 from conjugate.distributions import Distribution, subtract
 from conjugate.errors import InputError, UndefinedError
 from conjugate.frozen import Frozen
+from conjugate.likelihood import Likelihood
+from conjugate.likelihood import Statistics as Statistics
 from conjugate.parameters import Parameter
-from conjugate.risk import Errors, Risk
-
-#: A family's own named tuple of centred sufficient statistics. Its ``n`` counts ``Family.unit``.
-type Statistics = Any
+from conjugate.risk import Risk
 
 #: Every family by class name, in the order defined.
 FAMILIES: dict[str, type["Family"]] = {}
@@ -32,45 +29,27 @@ class Conditional(NamedTuple):
     distribution: Distribution
 
 
-class Family(Frozen, ABC):
+@runtime_checkable
+class Covering(Protocol):
+    """A family that can make a vague prior, for ``vague`` and ``robust``."""
+
+    def covering(self, stated: "Family", centre: Values, statistics: Statistics) -> "Family":
+        """The prior at ``centre`` that is worth one observation in every parameter.
+
+        It is weaker still where that is needed to be twice as wide as each member of ``stated``.
+        """
+
+
+class Family(Frozen, Likelihood):
     """A prior or a posterior: a frozen value whose hyperparameters may be arrays."""
 
-    #: The hyperparameters that are constants of the likelihood rather than beliefs.
-    known: ClassVar[tuple[str, ...]] = ()
-    #: What the statistics' ``n`` counts.
-    unit = "observations"
-    #: The number of axes of one observation.
-    outcome_axes = 0
     proper = True
 
     # What a family declares
 
-    @property
-    @abstractmethod
-    def parameters(self) -> tuple[Parameter, ...]: ...
-
-    @abstractmethod
-    def observe(self, *args: Any, **kwargs: Any) -> dict[str, Array]:
-        """Check the arguments of ``update``, and return them as arrays by name."""
-
-    @abstractmethod
-    def statistics(self, data: Values) -> Statistics: ...
-
-    def summary_statistics(self, *args: Any, **kwargs: Any) -> Statistics:
-        """Check the arguments of ``update_summary``."""
-        raise InputError(f"{type(self).__name__} needs the observations; it takes no summary")
-
     @abstractmethod
     def absorb(self, statistics: Statistics, power: Array = 1.0) -> Self:
         """The posterior, with the likelihood raised to ``power``."""
-
-    @abstractmethod
-    def log_kernel(self, values: Values, statistics: Statistics) -> Array:
-        """The log likelihood up to a term that does not depend on the parameters."""
-
-    @abstractmethod
-    def log_likelihood_terms(self, values: Values, data: Values) -> Array:
-        """The log probability of each observation, on the last axis."""
 
     @abstractmethod
     def conditionals(self, values: Values) -> list[Conditional]:
@@ -93,39 +72,9 @@ class Family(Frozen, ABC):
     @abstractmethod
     def _predictive(self, *args: Any, **design: Any) -> Distribution: ...
 
-    @abstractmethod
-    def simulate(
-        self, values: Values, n: int, rng: np.random.Generator, *args: Any, **design: Any
-    ) -> dict[str, Array]:
-        """``n`` observations for each set of parameter values, as arguments for ``update``."""
-
-    def simulate_statistics(
-        self, values: Values, n: int, rng: np.random.Generator, *args: Any, **design: Any
-    ) -> Statistics:
-        """The statistics of such data. Families override this to skip the observations."""
-        return self.statistics(self.observe(**self.simulate(values, n, rng, *args, **design)))
-
-    @abstractmethod
-    def estimate(self, statistics: Statistics) -> dict[str, Array]:
-        """The usual frequentist estimates; nan or inf where the data give none."""
-
     def risk(self, truth: Values, n: Array, *args: Any, **design: Any) -> Risk:
         """The posterior mean's sampling properties, where it shrinks by one weight."""
         raise UndefinedError(f"the risk of {type(self).__name__} has no closed form")
-
-    def errors(self, truth: Values, n: int, *args: Any, **design: Any) -> list[Errors]:
-        """For one prior and one truth: of every parameter that has them in closed form."""
-        risk = self.risk(truth, n, *args, **design)
-        return [Errors(risk.parameter, risk.bias, risk.variance, risk.estimator_mse)]
-
-    def one_more(self, data: Values) -> tuple[dict[str, Array], dict[str, Array]]:
-        """A data set of one observation like the first, and its design for ``predictive``."""
-        row = {name: value[:1] for name, value in data.items()}
-        return row, {name: value[0] for name, value in row.items() if name != "y"}
-
-    def pool(self, rows: Array) -> Array:
-        """The rows of a table as the first argument of ``update``."""
-        return rows
 
     # What a family declares to have its priors checked. Without one, that question goes unanswered.
 
@@ -137,19 +86,8 @@ class Family(Frozen, ABC):
         """With its density raised to ``power``. It may be fit only to ``absorb`` data."""
         raise self._undeclared("closed form for its powers")
 
-    def worth(self, label: str, statistics: Statistics = None) -> Worth:
+    def worth(self, label: str, statistics: Statistics = None) -> Any:
         raise self._undeclared("effective sample size")
-
-    def data_size(self, statistics: Statistics) -> Array:
-        """What the data are worth, counted as ``worth`` counts the prior."""
-        return statistics.n
-
-    def covering(self, stated: "Family", centre: Values, statistics: Statistics) -> Self:
-        """The prior at ``centre`` that is worth one observation in every parameter.
-
-        It is weaker still where that is needed to be twice as wide as each member of ``stated``.
-        """
-        raise self._undeclared("vague prior")
 
     def weakened(self, strength: Array) -> Self:
         """With its worth multiplied in every parameter."""
@@ -170,10 +108,10 @@ class Family(Frozen, ABC):
         """One over the Fisher information in one ``unit`` of data."""
         raise self._undeclared("Fisher information")
 
-    def predicted(self, statistics: Statistics) -> list[Predicted]:
+    def predicted(self, statistics: Statistics) -> Any:
         raise self._undeclared("predictive distribution for its sufficient statistics")
 
-    def replication(self, label: str, statistics: Statistics, fine: bool) -> Replication:
+    def replication(self, label: str, statistics: Statistics, fine: bool) -> Any:
         """Studies like the one observed. ``fine`` asks for nodes that can resolve a decision."""
         raise self._undeclared("sampling distribution")
 
@@ -181,6 +119,11 @@ class Family(Frozen, ABC):
         return UndefinedError(f"{type(self).__name__} declares no {what}")
 
     # What follows
+
+    @property
+    def likelihood(self) -> Likelihood:
+        """What reads and simulates the data: the family itself, or a mixture's first component."""
+        return self
 
     @property
     def parts(self) -> list[tuple[Array, "Family"]]:
@@ -210,7 +153,8 @@ class Family(Frozen, ABC):
         for label, value in centres.items():
             parameter, index = self.locate(label)
             centre[parameter.name][(..., *index)] = value
-        first: Family = self.members[0]
+        if not isinstance(first := self.likelihood, Covering):
+            raise UndefinedError(f"{type(first).__name__} declares no vague prior")
         return first.covering(self, {k: v[()] for k, v in centre.items()}, statistics)
 
     def robust(self, weight: Array = 0.2, vague: "Family | None" = None) -> "Family":
@@ -219,11 +163,6 @@ class Family(Frozen, ABC):
         checks.require((weight > 0) & (weight < 1), "weight", weight, "must lie between 0 and 1")
         mixture: Callable[..., Family] = FAMILIES["Mixture"]
         return mixture(stack_last([1 - weight, weight]), [self, vague or self.vague()])
-
-    @property
-    def data_arguments(self) -> list[str]:
-        """The names that ``update`` takes: the outcome, then the design."""
-        return list(inspect.signature(self.observe).parameters)
 
     def update(self, *args: Any, power: Array = 1.0, **kwargs: Any) -> Self:
         """The posterior after the observations. Their last axis is the rows of one data set."""

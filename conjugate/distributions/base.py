@@ -9,7 +9,7 @@ from scipy import special
 
 from conjugate import checks
 from conjugate.arrays import Array, Seed, Shape, draw_shape
-from conjugate.distributions import regions
+from conjugate.distributions.regions import highest_density, highest_point
 from conjugate.distributions.roots import find_root
 from conjugate.errors import UndefinedError
 
@@ -76,7 +76,7 @@ class Distribution(ABC):
 
     def mode(self) -> Array:
         """The highest point of the density; nan where several share it."""
-        return regions.highest_point(self)
+        return highest_point(self)
 
     def pdf(self, x: Array) -> Array:
         return np.exp(self.logpdf(x))
@@ -122,7 +122,7 @@ class Distribution(ABC):
 
     def hdr(self, probability: float = 0.95) -> Array:
         """The highest-density region, shaped ``(*batch, intervals, 2)`` and padded with nan."""
-        return regions.highest_density(self, checks.probability("probability", probability))
+        return highest_density(self, checks.probability("probability", probability))
 
     def hdi(self, probability: float = 0.95) -> tuple[Array, Array]:
         """The highest-density interval. Raises where the region is not a single interval."""

@@ -1,17 +1,12 @@
 """Highest-density regions of densities with any number of peaks."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, NamedTuple
+from typing import ClassVar, NamedTuple, Protocol
 
 import numpy as np
 
 from conjugate.arrays import Array
 from conjugate.distributions.roots import find_root
 from conjugate.errors import UndefinedError
-
-if TYPE_CHECKING:
-    from conjugate.distributions.base import Distribution
 
 _LONGEST_TABLE = 2_000_000
 _MASS_ERROR = 1e-10
@@ -20,7 +15,20 @@ _LEVEL_ERROR = 1e-9
 _FAR = 1e270
 
 
-def highest_density(distribution: Distribution, probability: float) -> Array:
+class Density(Protocol):
+    """What a search for regions asks of a distribution."""
+
+    discrete: ClassVar[bool]
+
+    def support(self) -> tuple[Array, Array]: ...
+    def landmarks(self) -> Array: ...
+    def logpdf(self, x: Array) -> Array: ...
+    def slope(self, x: Array) -> Array: ...
+    def cdf(self, x: Array) -> Array: ...
+    def interval(self, probability: float) -> tuple[Array, Array]: ...
+
+
+def highest_density(distribution: Density, probability: float) -> Array:
     """Lower a level until the stretches of density above it hold ``probability``.
 
     Where the density is flat to the last digit, no level holds that mass. The region then lies
@@ -44,14 +52,14 @@ class _Region(NamedTuple):
     mass: Array
     level: Array
 
-    def replaced(self, where: Array, by: _Region) -> _Region:
+    def replaced(self, where: Array, by: "_Region") -> "_Region":
         return _Region(*(np.where(where, new, old) for new, old in zip(by, self, strict=True)))
 
 
 class _RegionSearch:
     """Keeps the largest region tried that holds too little, and the smallest that holds enough."""
 
-    def __init__(self, distribution: Distribution, probability: float) -> None:
+    def __init__(self, distribution: Density, probability: float) -> None:
         self.distribution, self.probability = distribution, probability
         self.knots = knots = turning_points(distribution)
         height = np.clip(np.nan_to_num(distribution.logpdf(knots), nan=-np.inf), -1500, 1500)
@@ -123,14 +131,16 @@ class _RegionSearch:
         def excess(share: Array) -> tuple[Array, Array]:
             edges = np.clip(inner.edges + share * growth, self.knots[:-1], self.knots[1:])
             value = self._excess(edges, inner.level)
-            rate = np.where(growth == 0, 0.0, abs(growth) * self.distribution.pdf(edges)).sum(0)
+            rate = np.where(
+                growth == 0, 0.0, abs(growth) * np.exp(self.distribution.logpdf(edges))
+            ).sum(0)
             return value, np.where(value == 0, 1.0, rate)
 
         if not self._found().all():
             find_root(excess, 0.0, 1.0, np.full(self.knots.shape[1:], 0.5)[()], 0.0)
 
 
-def highest_point(distribution: Distribution) -> Array:
+def highest_point(distribution: Density) -> Array:
     if distribution.discrete:
         points = _counts(distribution, 1e-6)
     else:
@@ -146,7 +156,7 @@ def highest_point(distribution: Distribution) -> Array:
     return np.where(tied & (not distribution.discrete), np.nan, best)[()]
 
 
-def turning_points(distribution: Distribution) -> Array:
+def turning_points(distribution: Density) -> Array:
     """Both ends, and every peak and trough between them, along a new first axis."""
     low, high = distribution.support()
     tiny = np.finfo(float).tiny
@@ -187,17 +197,17 @@ def _join(left: Array, right: Array) -> Array:
     return np.moveaxis(np.stack([starts[:count], stops[:count]], axis=-1), 0, -2)
 
 
-def _counts(distribution: Distribution, tail: float) -> Array:
-    low, high = np.broadcast_arrays(distribution.ppf(tail), distribution.isf(tail))
+def _counts(distribution: Density, tail: float) -> Array:
+    low, high = np.broadcast_arrays(*distribution.interval(1 - 2 * tail))
     length = np.max(high - low) + 1
     if length * low.size > _LONGEST_TABLE:
         raise UndefinedError(f"{length:.3g} possible counts are too many to rank; use interval()")
     return low + np.arange(length).reshape((-1,) + (1,) * low.ndim)
 
 
-def _most_probable_counts(distribution: Distribution, probability: float) -> Array:
+def _most_probable_counts(distribution: Density, probability: float) -> Array:
     counts = _counts(distribution, (1 - probability) * 1e-3)
-    mass = distribution.pdf(counts)
+    mass = np.exp(distribution.logpdf(counts))
     ranked = -np.sort(-mass, axis=0)
     level = np.take_along_axis(ranked, (ranked.cumsum(0) < probability).sum(0)[None], 0)
     kept = np.where(mass >= level * (1 - 1e-12), counts, np.nan)

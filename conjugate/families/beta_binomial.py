@@ -54,7 +54,7 @@ class BetaBinomial(BetaPrior):
 
     def risk(self, truth: Values, n: Array, trials: Array = 1) -> Risk:
         total, theta, size = repeated_sum(trials, n), truth["theta"], self.a + self.b
-        return Risk(
+        return Risk.of_shrinkage(
             "theta", theta, self.a / size, size / (size + total), theta * (1 - theta) / total
         )
 

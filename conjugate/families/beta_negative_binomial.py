@@ -5,12 +5,13 @@ from typing import ClassVar, Self
 import numpy as np
 
 from conjugate import checks
-from conjugate.appraisal import NEGLIGIBLE, Predicted, Replication
+from conjugate.appraisal import Predicted, Replication
 from conjugate.arrays import Array, Values, last_axis, repeated_sum
 from conjugate.distributions import PoissonGammaCounts
 from conjugate.distributions.discrete import BetaNegativeBinomialCounts, draw_failures
 from conjugate.distributions.special import log_binomial
 from conjugate.families.beta_prior import BetaPrior, Outcomes
+from conjugate.families.vagueness import NEGLIGIBLE
 
 
 class BetaNegativeBinomial(BetaPrior):

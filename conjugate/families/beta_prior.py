@@ -6,11 +6,12 @@ import numpy as np
 from scipy import special
 
 from conjugate import checks
-from conjugate.appraisal import VAGUE_SHARE, Worth, least
+from conjugate.appraisal import Worth
 from conjugate.arrays import Array, Shape, Values
 from conjugate.distributions import Beta
 from conjugate.distributions.special import deviance
 from conjugate.families import elicitation
+from conjugate.families.vagueness import VAGUE_SHARE, least
 from conjugate.family import Conditional, Family
 from conjugate.parameters import UNIT_INTERVAL, Parameter
 

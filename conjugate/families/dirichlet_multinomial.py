@@ -14,7 +14,7 @@ from conjugate.parameters import SIMPLEX, Parameter, label
 from conjugate.risk import Risk
 
 
-class Tally(NamedTuple):
+class CategoryCounts(NamedTuple):
     counts: Array
 
     @property
@@ -51,16 +51,16 @@ class DirichletMultinomial(Family):
         counts = checks.whole("counts", rows)
         return counts.sum(int(counts.shape[1] == 1)) if counts.ndim == 2 else counts
 
-    def statistics(self, data: Values) -> Tally:
-        return Tally(data["counts"])
+    def statistics(self, data: Values) -> CategoryCounts:
+        return CategoryCounts(data["counts"])
 
-    def summary_statistics(self, counts: Array) -> Tally:
+    def summary_statistics(self, counts: Array) -> CategoryCounts:
         return self.statistics(self.observe(counts))
 
-    def absorb(self, statistics: Tally, power: Array = 1.0) -> Self:
+    def absorb(self, statistics: CategoryCounts, power: Array = 1.0) -> Self:
         return self._unchecked(alpha=self.alpha + last_axis(power) * statistics.counts)
 
-    def log_kernel(self, values: Values, statistics: Tally) -> Array:
+    def log_kernel(self, values: Values, statistics: CategoryCounts) -> Array:
         return -deviance(statistics.counts, last_axis(statistics.n) * values["theta"]).sum(-1)
 
     def log_likelihood_terms(self, values: Values, data: Values) -> Array:
@@ -123,13 +123,15 @@ class DirichletMultinomial(Family):
         total = int(repeated_sum(checks.whole("trials", trials), n))
         return {"counts": rng.multinomial(total, values["theta"]) * 1.0}
 
-    def estimate(self, statistics: Tally) -> dict[str, Array]:
+    def estimate(self, statistics: CategoryCounts) -> dict[str, Array]:
         return {"theta": statistics.counts / last_axis(statistics.n)}
 
     def risk(self, truth: Values, n: Array, trials: Array = 1) -> Risk:
         theta, size = np.asarray(truth["theta"]), self.alpha.sum(-1, keepdims=True)
         n = last_axis(repeated_sum(trials, checks.positive("n", n)))
-        return Risk("theta", theta, self.alpha / size, size / (size + n), theta * (1 - theta) / n)
+        return Risk.of_shrinkage(
+            "theta", theta, self.alpha / size, size / (size + n), theta * (1 - theta) / n
+        )
 
 
 def _from_here_on(values: Array) -> Array:

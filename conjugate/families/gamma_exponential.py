@@ -6,11 +6,12 @@ import numpy as np
 from scipy import special
 
 from conjugate import checks
-from conjugate.appraisal import NEGLIGIBLE, Predicted, Replication, Worth
+from conjugate.appraisal import Predicted, Replication, Worth
 from conjugate.arrays import Array, Values, last_axis
 from conjugate.distributions import BetaPrime, Gamma, PoissonGammaCounts
 from conjugate.errors import UndefinedError
 from conjugate.families.gamma_prior import Events, GammaPrior
+from conjugate.families.vagueness import NEGLIGIBLE
 
 
 class GammaExponential(GammaPrior):

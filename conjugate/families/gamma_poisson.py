@@ -5,13 +5,14 @@ from typing import ClassVar, Self
 import numpy as np
 
 from conjugate import checks
-from conjugate.appraisal import NEGLIGIBLE, Predicted, Replication, Worth
+from conjugate.appraisal import Predicted, Replication, Worth
 from conjugate.arrays import Array, Values, last_axis, repeated_sum
 from conjugate.distributions import PoissonGammaCounts
 from conjugate.distributions.discrete import draw_counts
 from conjugate.distributions.sampling import PoissonCounts
 from conjugate.distributions.special import log_poisson
 from conjugate.families.gamma_prior import Events, GammaPrior
+from conjugate.families.vagueness import NEGLIGIBLE
 from conjugate.risk import Risk
 
 _NO_EXPOSURE = "events were counted there, which takes an exposure above 0"
@@ -62,7 +63,7 @@ class GammaPoisson(GammaPrior):
 
     def risk(self, truth: Values, n: Array, exposure: Array = 1) -> Risk:
         total, theta = repeated_sum(exposure, n), truth["theta"]
-        return Risk(
+        return Risk.of_shrinkage(
             "theta", theta, self.shape / self.rate, self.rate / (self.rate + total), theta / total
         )
 

@@ -5,11 +5,11 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from conjugate import checks
-from conjugate.appraisal import VAGUE_SHARE, least, log_scale_size, ratio
 from conjugate.arrays import Array, Shape, Values
 from conjugate.distributions import Gamma
 from conjugate.distributions.special import deviance
 from conjugate.families import elicitation
+from conjugate.families.vagueness import VAGUE_SHARE, beside_data, least, log_scale_size
 from conjugate.family import Conditional, Family
 from conjugate.parameters import POSITIVE, Parameter
 
@@ -80,5 +80,6 @@ class GammaPrior(Family):
 
     def pull(self, statistics: Events) -> Array:
         return np.maximum(
-            self.shape / np.maximum(statistics.events, 1), ratio(self.rate, statistics.exposure)
+            self.shape / np.maximum(statistics.events, 1),
+            beside_data(self.rate, statistics.exposure),
         )

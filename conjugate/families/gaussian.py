@@ -7,16 +7,17 @@ import numpy as np
 from scipy.linalg import blas
 
 from conjugate import checks
-from conjugate.appraisal import Predicted, log_scale_size
+from conjugate.appraisal import Predicted
 from conjugate.arrays import Array, Shape, last_axis
 from conjugate.distributions import BetaPrime, Gamma, InverseGamma, Normal
 from conjugate.distributions.special import LOG_2PI
 from conjugate.errors import UndefinedError
+from conjugate.families.vagueness import log_scale_size
 from conjugate.family import Conditional
 from conjugate.parameters import label
 
 
-class Moments(NamedTuple):
+class MeanAndSquares(NamedTuple):
     n: Array
     mean: Array
     #: The sum of squared deviations from the mean: a matrix for vector observations.
@@ -46,14 +47,14 @@ def centred(y: Array) -> tuple[Array, Array]:
     return (rough + correction)[..., 0][()], deviations
 
 
-def moments(y: Array) -> Moments:
+def moments(y: Array) -> MeanAndSquares:
     mean, deviations = centred(y)
-    return Moments(y.shape[-1], mean, np.vecdot(deviations, deviations))
+    return MeanAndSquares(y.shape[-1], mean, np.vecdot(deviations, deviations))
 
 
-def vector_moments(y: Array) -> Moments:
+def vector_moments(y: Array) -> MeanAndSquares:
     mean, deviations = centred(y.mT)
-    return Moments(y.shape[-2], mean, deviations @ deviations.mT)
+    return MeanAndSquares(y.shape[-2], mean, deviations @ deviations.mT)
 
 
 def variance_distribution(nu: Array, s2: Array) -> InverseGamma:

@@ -12,7 +12,7 @@ from conjugate.families import gaussian
 _WORST_CONDITION = 1e8
 
 
-class Fit(NamedTuple):
+class Reduced(NamedTuple):
     """|y − Xβ|² = |target − root β|² + squares, with an upper-triangular root."""
 
     n: Array
@@ -21,7 +21,7 @@ class Fit(NamedTuple):
     squares: Array
 
 
-def reduce(X: Array, y: Array) -> Fit:
+def reduce(X: Array, y: Array) -> Reduced:
     """Rotate the rows into as many as X has columns."""
     n, size = X.shape[-2:]
     if n < size:
@@ -31,10 +31,10 @@ def reduce(X: Array, y: Array) -> Fit:
     sign = np.where(gaussian.diagonal(root) < 0, -1.0, 1.0)
     target = gaussian.times(basis.mT, y)
     residuals = y - gaussian.times(basis, target)
-    return Fit(n, root * sign[..., None], target * sign, np.vecdot(residuals, residuals))
+    return Reduced(n, root * sign[..., None], target * sign, np.vecdot(residuals, residuals))
 
 
-def stack(first: tuple[Array, Array], second: tuple[Array, Array]) -> Fit:
+def stack(first: tuple[Array, Array], second: tuple[Array, Array]) -> Reduced:
     """Reduce two triangular systems, each a root and a target, to one."""
     roots, targets = (
         (a, b) if a.shape == b.shape else np.broadcast_arrays(a, b)
@@ -47,7 +47,7 @@ def has_full_rank(root: Array) -> Array:
     return (gaussian.diagonal(root) > 1e-10 * np.linalg.norm(root, axis=-2)).all(-1)
 
 
-def identified(fit: Fit) -> Array:
+def identified(fit: Reduced) -> Array:
     """The root, for uses that need the data alone to determine every coefficient."""
     if not has_full_rank(fit.root).all():
         raise UndefinedError("the data alone do not determine every coefficient")

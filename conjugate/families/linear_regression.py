@@ -5,14 +5,15 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from conjugate import checks
-from conjugate.appraisal import VAGUE_SHARE, Predicted, Replication, Worth, ratio
+from conjugate.appraisal import Predicted, Replication, Worth
 from conjugate.arrays import Array, Shape, Values, last_axis
 from conjugate.distributions import Distribution, Normal, StudentT
 from conjugate.errors import InputError, UndefinedError
 from conjugate.families import gaussian, least_squares
 from conjugate.families.gaussian import times, variance_distribution
-from conjugate.families.least_squares import Fit
+from conjugate.families.least_squares import Reduced
 from conjugate.families.linear_errors import LinearErrors
+from conjugate.families.vagueness import VAGUE_SHARE, beside_data
 from conjugate.family import Conditional, Family
 from conjugate.parameters import POSITIVE, REAL, Parameter
 from conjugate.risk import Errors
@@ -102,10 +103,10 @@ class LinearRegression(Family):
             )
         return {"y": y, "X": X}
 
-    def statistics(self, data: Values) -> Fit:
+    def statistics(self, data: Values) -> Reduced:
         return least_squares.reduce(data["X"], data["y"])
 
-    def absorb(self, statistics: Fit, power: Array = 1.0) -> Self:
+    def absorb(self, statistics: Reduced, power: Array = 1.0) -> Self:
         n, weight = power * statistics.n, last_axis(np.sqrt(power))
         if not np.any(n):
             return self
@@ -125,7 +126,7 @@ class LinearRegression(Family):
         s2 = (self.nu * self.s2 + power * statistics.squares + fit.squares) / nu
         return self._from_root(gaussian.solve_upper(fit.root, fit.target), fit.root, nu, s2)
 
-    def log_kernel(self, values: Values, statistics: Fit) -> Array:
+    def log_kernel(self, values: Values, statistics: Reduced) -> Array:
         misfit = (
             (statistics.target - times(statistics.root, np.asarray(values["beta"]))) ** 2
         ).sum(-1)
@@ -181,7 +182,7 @@ class LinearRegression(Family):
         X, sd = self._rows(X, n), last_axis(np.sqrt(values["sigma2"]))
         return {"y": gaussian.normal_rows(times(X, np.asarray(values["beta"])), sd, n, rng), "X": X}
 
-    def _design(self, X: Array, n: int) -> Fit:
+    def _design(self, X: Array, n: int) -> Reduced:
         # Repeating a row k times is scaling it by √k.
         X = np.atleast_2d(self._covariates(X))
         repeats = n // len(X) + (np.arange(len(X)) < n % len(X))
@@ -194,20 +195,20 @@ class LinearRegression(Family):
 
     def simulate_statistics(
         self, values: Values, n: int, rng: np.random.Generator, X: Array
-    ) -> Fit:
+    ) -> Reduced:
         root = self._design(X, n).root
         if n < self._size:
             return self.statistics(self.simulate(values, n, rng, X))
         sd = last_axis(np.sqrt(values["sigma2"]))
         target = gaussian.normal_rows(times(root, np.asarray(values["beta"])), sd, self._size, rng)
-        return Fit(
+        return Reduced(
             n,
             root,
             target,
             values["sigma2"] * gaussian.chi_square(n - self._size, target.shape[:-1], rng),
         )
 
-    def estimate(self, statistics: Fit) -> dict[str, Array]:
+    def estimate(self, statistics: Reduced) -> dict[str, Array]:
         identified = least_squares.has_full_rank(statistics.root)
         root = np.where(last_axis(identified, 2), statistics.root, np.nan)
         df = np.where(identified & (statistics.n > self._size), statistics.n - self._size, np.nan)
@@ -228,7 +229,7 @@ class LinearRegression(Family):
         root = least_squares.reduce(self.root + change, np.zeros(self._size)).root
         return self._from_root(mean, root, self.nu, self.s2)
 
-    def covering(self, stated: Family, centre: Values, statistics: Fit | None) -> Self:
+    def covering(self, stated: Family, centre: Values, statistics: Reduced | None) -> Self:
         """Scaled as a whole, until no coefficient is worth more than one observation."""
         parts = stated.members
         mean, s2, identity = centre["beta"], centre["sigma2"], np.eye(self._size)
@@ -245,16 +246,16 @@ class LinearRegression(Family):
         root = self.root * last_axis(np.sqrt(strength), 2)
         return self._from_root(self.mean, root, self.nu * strength, self.s2)
 
-    def pull(self, statistics: Fit) -> Array:
+    def pull(self, statistics: Reduced) -> Array:
         root = least_squares.identified(statistics)
         # In the direction where the prior's precision is largest beside the data's.
         on_means = np.linalg.norm(gaussian.solve_lower(root.mT, self.root), 2) ** 2
         gap = times(self.root, gaussian.solve_upper(root, statistics.target) - self.mean)
         df = statistics.n - self._size
-        on_squares = ratio(self.nu * self.s2 + gap @ gap, statistics.squares if df else 0.0)
+        on_squares = beside_data(self.nu * self.s2 + gap @ gap, statistics.squares if df else 0.0)
         return max(on_means, on_squares, self.nu / max(df, 1))
 
-    def reference_for(self, statistics: Fit) -> Self:
+    def reference_for(self, statistics: Reduced) -> Self:
         return self.reference(self._size)
 
     def tempered(self, power: float) -> Self:
@@ -264,7 +265,7 @@ class LinearRegression(Family):
     def _axis(self, label: str) -> Array:
         return np.eye(self._size)[self.locate(label)[1]]
 
-    def _spread(self, label: str, statistics: Fit | None) -> Array:
+    def _spread(self, label: str, statistics: Reduced | None) -> Array:
         """How a coefficient's estimate depends on the independent entries of ``target``."""
         if statistics is None:
             raise UndefinedError(
@@ -272,7 +273,7 @@ class LinearRegression(Family):
             )
         return gaussian.solve_lower(least_squares.identified(statistics).mT, self._axis(label))
 
-    def worth(self, label: str, statistics: Fit | None = None) -> Worth:
+    def worth(self, label: str, statistics: Reduced | None = None) -> Worth:
         """For a coefficient, given the variance, in rows like those observed."""
         if label == "sigma2":
             return Worth(self.nu, self.nu - 2)
@@ -285,7 +286,7 @@ class LinearRegression(Family):
             return 2 * values["sigma2"] ** 2
         return (self._spread(label, statistics) ** 2).sum(-1) * statistics.n * values["sigma2"]
 
-    def predicted(self, statistics: Fit) -> list[Predicted]:
+    def predicted(self, statistics: Reduced) -> list[Predicted]:
         """The residual variance, then each estimate given those before it."""
         roots, size = (self.root, least_squares.identified(statistics)), self._size
         inverses = [(gaussian.solve_upper(root, np.eye(size)), np.zeros(size)) for root in roots]
@@ -301,7 +302,7 @@ class LinearRegression(Family):
             steps.append(Predicted(f"estimate of {name}", value, given))
         return steps
 
-    def replication(self, label: str, statistics: Fit, fine: bool) -> Replication:
+    def replication(self, label: str, statistics: Reduced, fine: bool) -> Replication:
         """Exact along the coefficient's own estimate, with seeded draws in other directions."""
         estimates = self.estimate(statistics)
         gaussian.require_replicable(label, sigma2 := estimates["sigma2"])
@@ -316,7 +317,7 @@ class LinearRegression(Family):
         squares = residual.ppf(rng.permutation(np.arange(0.5, 2 * count)) / (2 * count))
         return Replication(
             lambda beta: Normal(beta, np.sqrt(sigma2 * (spread @ spread))),
-            lambda t: Fit(
+            lambda t: Reduced(
                 statistics.n, statistics.root, target + last_axis(t - observed) * along, squares
             ),
             np.full(2 * count, 0.5 / count),

@@ -6,18 +6,18 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from conjugate import checks
-from conjugate.appraisal import Predicted, Replication
+from conjugate.appraisal import Adjustable, Predicted, Predicting, declared
 from conjugate.arrays import Array, Shape, Values, last_axis, stack_last
-from conjugate.checks import call
 from conjugate.distributions import Mixed
 from conjugate.distributions.mixed import choose_components
 from conjugate.distributions.special import log_sum_exp
 from conjugate.errors import InputError
-from conjugate.family import Conditional, Family, Statistics
-from conjugate.parameters import POSITIVE, Parameter
+from conjugate.family import Conditional, Family
+from conjugate.likelihood import Likelihood, SharedLikelihood, Statistics
+from conjugate.parameters import POSITIVE
 
 
-class Mixture(Family):
+class Mixture(SharedLikelihood, Family):  # type: ignore[misc]
     hyperparameter_axes: ClassVar = {"weights": 1, "components": 0}
 
     weights: Array
@@ -69,7 +69,9 @@ class Mixture(Family):
         return self._chained([c.conditionals(values) for c in self.components])
 
     def predicted(self, statistics: Statistics) -> list[Predicted]:
-        return self._chained([c.predicted(statistics) for c in self.components])
+        return self._chained(
+            [declared(c, Predicting).predicted(statistics) for c in self.components]
+        )
 
     def _chained[Step: (Conditional, Predicted)](self, chains: list[list[Step]]) -> list[Step]:
         """Each coordinate reweighs the components for the next."""
@@ -92,7 +94,8 @@ class Mixture(Family):
         return list(zip(np.moveaxis(self.log_weights, -1, 0), self.components, strict=True))
 
     def adjusted(self, label: str, shift: Array = 0.0, strength: Array = 1.0) -> Self:
-        changed = tuple(c.adjusted(label, shift, strength) for c in self.components)
+        parts = (declared(component, Adjustable) for component in self.components)
+        changed = tuple(part.adjusted(label, shift, strength) for part in parts)
         return self._unchecked(**_fields(self.weights, self.log_weights, changed))
 
     def centre(self) -> dict[str, Array]:
@@ -125,62 +128,22 @@ class Mixture(Family):
         log_weights = self.log_weights[..., None, :] if self.outcome_axes else self.log_weights
         return Mixed(log_weights, tuple(c.predictive(*args, **design) for c in self.components))
 
-    # The likelihood is the components' own.
-
     @property
-    def parameters(self) -> tuple[Parameter, ...]:
-        return self.components[0].parameters
-
-    def observe(self, *args: Any, **kwargs: Any) -> dict[str, Array]:
-        return call(self.components[0].observe, args, kwargs)
-
-    @property
-    def data_arguments(self) -> list[str]:
-        return self.components[0].data_arguments
-
-    def pool(self, rows: Array) -> Array:
-        return self.components[0].pool(rows)
-
-    def statistics(self, data: Values) -> Statistics:
-        return self.components[0].statistics(data)
-
-    def summary_statistics(self, *args: Any, **kwargs: Any) -> Statistics:
-        return call(self.components[0].summary_statistics, args, kwargs)
-
-    def log_kernel(self, values: Values, statistics: Statistics) -> Array:
-        return self.components[0].log_kernel(values, statistics)
-
-    def log_likelihood_terms(self, values: Values, data: Values) -> Array:
-        return self.components[0].log_likelihood_terms(values, data)
-
-    def one_more(self, data: Values) -> tuple[dict[str, Array], dict[str, Array]]:
-        return self.components[0].one_more(data)
-
-    def simulate(self, *args: Any, **design: Any) -> dict[str, Array]:
-        return self.components[0].simulate(*args, **design)
-
-    def simulate_statistics(self, *args: Any, **design: Any) -> Statistics:
-        return self.components[0].simulate_statistics(*args, **design)
+    def likelihood(self) -> Likelihood:
+        return self.components[0]
 
     def unit_variance(self, label: str, values: Values, statistics: Statistics) -> Array:
         return self.components[0].unit_variance(label, values, statistics)
 
-    def data_size(self, statistics: Statistics) -> Array:
-        return self.components[0].data_size(statistics)
-
     def reference_for(self, statistics: Statistics) -> Family:
         return self.components[0].reference_for(statistics)
 
-    def replication(self, label: str, statistics: Statistics, fine: bool) -> Replication:
+    def replication(self, label: str, statistics: Statistics, fine: bool) -> Any:
         return self.components[0].replication(label, statistics, fine)
-
-    def estimate(self, statistics: Statistics) -> dict[str, Array]:
-        return self.components[0].estimate(statistics)
 
 
 def _fields(weights: Array, log_weights: Array, components: tuple[Family, ...]) -> dict[str, Any]:
-    shared = {"unit": components[0].unit, "outcome_axes": components[0].outcome_axes}
-    return {"weights": weights, "log_weights": log_weights, "components": components, **shared}
+    return {"weights": weights, "log_weights": log_weights, "components": components}
 
 
 def _normalised(log_weights: Array) -> Array:
@@ -192,9 +155,7 @@ def _require_alike(index: int, component: object, first: Family) -> None:
     where = f"components[{index}]"
     if not isinstance(component, Family):
         raise InputError(f"{where} must be a prior, not {component!r:.60}")
-    component, first = (
-        p.components[0] if isinstance(p, Mixture) else p for p in (component, first)
-    )
+    component, first = component.members[0], first.members[0]
     if type(component) is not type(first):
         kinds = f"{type(component).__name__}, but components[0] is a {type(first).__name__}"
         raise InputError(f"{where} is a {kinds}: all components must be of one family")

@@ -5,13 +5,14 @@ from typing import ClassVar, Self
 import numpy as np
 
 from conjugate import checks
-from conjugate.appraisal import VAGUE_SHARE, Predicted, Replication, Worth, least, ratio
+from conjugate.appraisal import Predicted, Replication, Worth
 from conjugate.arrays import Array, Shape, Values, last_axis
 from conjugate.distributions import Distribution, Normal, StudentT
 from conjugate.errors import UndefinedError
 from conjugate.families import elicitation, gaussian
-from conjugate.families.gaussian import Moments, variance_distribution
+from conjugate.families.gaussian import MeanAndSquares, variance_distribution
 from conjugate.families.linear_errors import LinearErrors
+from conjugate.families.vagueness import VAGUE_SHARE, beside_data, least
 from conjugate.family import Conditional, Family
 from conjugate.parameters import POSITIVE, REAL, Parameter
 from conjugate.risk import Errors, Risk
@@ -55,19 +56,19 @@ class NormalInverseGamma(Family):
     def observe(self, y: Array) -> dict[str, Array]:
         return {"y": gaussian.observations(y)}
 
-    def statistics(self, data: Values) -> Moments:
+    def statistics(self, data: Values) -> MeanAndSquares:
         return gaussian.moments(data["y"])
 
     def summary_statistics(
         self, n: Array, mean: Array, *, sd: Array = None, var: Array = None
-    ) -> Moments:
+    ) -> MeanAndSquares:
         """The spread has the n − 1 divisor."""
         n = checks.whole("n", n)
         name, given = checks.the_one_given(sd=sd, var=var)
         variance = checks.non_negative(name, given) ** (2 if name == "sd" else 1)
-        return Moments(n, checks.real("mean", mean), np.maximum(n - 1, 0) * variance)
+        return MeanAndSquares(n, checks.real("mean", mean), np.maximum(n - 1, 0) * variance)
 
-    def absorb(self, statistics: Moments, power: Array = 1.0) -> Self:
+    def absorb(self, statistics: MeanAndSquares, power: Array = 1.0) -> Self:
         n = power * statistics.n
         if not self.proper:
             if not np.any(n):
@@ -91,7 +92,7 @@ class NormalInverseGamma(Family):
         total = self.kappa + checks.non_negative("n", n)
         return self.kappa / total, n / total
 
-    def log_kernel(self, values: Values, statistics: Moments) -> Array:
+    def log_kernel(self, values: Values, statistics: MeanAndSquares) -> Array:
         squares = statistics.squares + statistics.n * (statistics.mean - values["theta"]) ** 2
         return gaussian.log_normal_kernel(statistics.n, squares, values["sigma2"])
 
@@ -131,22 +132,26 @@ class NormalInverseGamma(Family):
         sd = last_axis(np.sqrt(values["sigma2"]))
         return {"y": gaussian.normal_rows(last_axis(values["theta"]), sd, n, rng)}
 
-    def simulate_statistics(self, values: Values, n: int, rng: np.random.Generator) -> Moments:
+    def simulate_statistics(
+        self, values: Values, n: int, rng: np.random.Generator
+    ) -> MeanAndSquares:
         mean = Normal(values["theta"], np.sqrt(values["sigma2"] / n)).sample(rng=rng)
-        return Moments(n, mean, values["sigma2"] * gaussian.chi_square(n - 1, np.shape(mean), rng))
+        return MeanAndSquares(
+            n, mean, values["sigma2"] * gaussian.chi_square(n - 1, np.shape(mean), rng)
+        )
 
-    def estimate(self, statistics: Moments) -> dict[str, Array]:
+    def estimate(self, statistics: MeanAndSquares) -> dict[str, Array]:
         df = np.where(statistics.n > 1, statistics.n - 1, np.nan)
         return {"theta": statistics.mean, "sigma2": statistics.squares / df}
 
     def errors(self, truth: Values, n: int) -> list[Errors]:
         offset = np.atleast_1d(truth["theta"] - self.mean)
         model = LinearErrors(np.sqrt([[n]]), np.sqrt([[self.kappa]]), offset, truth["sigma2"])
-        return super().errors(truth, n) + model.of_variance(n, self.nu, self.s2)
+        return [self.risk(truth, n), *model.of_variance(n, self.nu, self.s2)]
 
     def risk(self, truth: Values, n: Array) -> Risk:
         n = checks.positive("n", n)
-        return Risk(
+        return Risk.of_shrinkage(
             "theta", truth["theta"], self.mean, self.mean_weights(n)[0], truth["sigma2"] / n
         )
 
@@ -159,11 +164,11 @@ class NormalInverseGamma(Family):
         nu, s2 = gaussian.tempered_variance(self.nu, self.s2, 1, power)
         return self._with(kappa=power * self.kappa, nu=nu, s2=s2)
 
-    def worth(self, label: str, statistics: Moments | None = None) -> Worth:
+    def worth(self, label: str, statistics: MeanAndSquares | None = None) -> Worth:
         """For θ, given the variance."""
         return Worth(self.nu, self.nu - 2) if label == "sigma2" else Worth(self.kappa, self.kappa)
 
-    def covering(self, stated: Family, centre: Values, statistics: Moments | None) -> Self:
+    def covering(self, stated: Family, centre: Values, statistics: MeanAndSquares | None) -> Self:
         parts = stated.members
         mean, s2 = centre["theta"], centre["sigma2"]
         kappa = least(
@@ -173,18 +178,18 @@ class NormalInverseGamma(Family):
         nu = gaussian.vague_nu(parts, s2)
         return self._with(mean=mean, kappa=np.minimum(kappa, 1), nu=nu, s2=s2)
 
-    def pull(self, statistics: Moments) -> Array:
+    def pull(self, statistics: MeanAndSquares) -> Array:
         n, mean, squares = statistics
         added = self.nu * self.s2 + self.kappa * (mean - self.mean) ** 2
-        return np.maximum(np.maximum(self.kappa, self.nu) / n, ratio(added, squares))
+        return np.maximum(np.maximum(self.kappa, self.nu) / n, beside_data(added, squares))
 
-    def reference_for(self, statistics: Moments) -> Self:
+    def reference_for(self, statistics: MeanAndSquares) -> Self:
         return self.reference()
 
-    def unit_variance(self, label: str, values: Values, statistics: Moments) -> Array:
+    def unit_variance(self, label: str, values: Values, statistics: MeanAndSquares) -> Array:
         return 2 * values["sigma2"] ** 2 if label == "sigma2" else values["sigma2"]
 
-    def predicted(self, statistics: Moments) -> list[Predicted]:
+    def predicted(self, statistics: MeanAndSquares) -> list[Predicted]:
         n, mean, squares = statistics
         df = self.nu + n - 1
         scale = np.sqrt((self.nu * self.s2 + squares) / df * (1 / self.kappa + 1 / n))
@@ -193,7 +198,7 @@ class NormalInverseGamma(Family):
             Predicted("mean", mean, StudentT(self.mean, scale, df)),
         ]
 
-    def replication(self, label: str, statistics: Moments, fine: bool) -> Replication:
+    def replication(self, label: str, statistics: MeanAndSquares, fine: bool) -> Replication:
         n, sigma2 = statistics.n, self.estimate(statistics)["sigma2"]
         gaussian.require_replicable(label, sigma2)
         squares, weights = gaussian.squares_distribution(n - 1, sigma2).nodes(
@@ -201,7 +206,7 @@ class NormalInverseGamma(Family):
         )
         return Replication(
             lambda theta: Normal(theta, np.sqrt(sigma2 / n)),
-            lambda mean: Moments(n, mean, squares),
+            lambda mean: MeanAndSquares(n, mean, squares),
             weights,
             given=f"sigma2 is {sigma2:.4g}, its estimate",
         )

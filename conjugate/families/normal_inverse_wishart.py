@@ -8,7 +8,7 @@ from conjugate import checks
 from conjugate.arrays import Array, Shape, Values, last_axis
 from conjugate.distributions import Distribution, StudentT
 from conjugate.families import gaussian, wishart
-from conjugate.families.gaussian import Moments
+from conjugate.families.gaussian import MeanAndSquares
 from conjugate.family import Conditional, Family
 from conjugate.parameters import COVARIANCE, REAL, Parameter
 from conjugate.risk import Risk
@@ -46,10 +46,10 @@ class NormalInverseWishart(Family):
         """One row for each observation."""
         return {"y": gaussian.vector_observations(y, self._size)}
 
-    def statistics(self, data: Values) -> Moments:
+    def statistics(self, data: Values) -> MeanAndSquares:
         return gaussian.vector_moments(data["y"])
 
-    def absorb(self, statistics: Moments, power: Array = 1.0) -> Self:
+    def absorb(self, statistics: MeanAndSquares, power: Array = 1.0) -> Self:
         n = power * statistics.n
         kappa = self.kappa + n
         surprise = last_axis(self.kappa * n / kappa, 2) * gaussian.outer(
@@ -62,7 +62,7 @@ class NormalInverseWishart(Family):
             scale=self.scale + last_axis(power, 2) * statistics.squares + surprise,
         )
 
-    def log_kernel(self, values: Values, statistics: Moments) -> Array:
+    def log_kernel(self, values: Values, statistics: MeanAndSquares) -> Array:
         offset = last_axis(statistics.n, 2) * gaussian.outer(statistics.mean - values["theta"])
         misfit = gaussian.diagonal(np.linalg.solve(values["cov"], statistics.squares + offset)).sum(
             -1
@@ -111,19 +111,23 @@ class NormalInverseWishart(Family):
             )
         }
 
-    def simulate_statistics(self, values: Values, n: int, rng: np.random.Generator) -> Moments:
+    def simulate_statistics(
+        self, values: Values, n: int, rng: np.random.Generator
+    ) -> MeanAndSquares:
         cov = np.asarray(values["cov"])
         mean = gaussian.vector_normal_rows(np.asarray(values["theta"]), cov / n, 1, rng)[..., 0, :]
         root = np.linalg.cholesky(cov) @ wishart.bartlett_factor(
             n - 1, self._size, mean.shape[:-1], rng
         )
-        return Moments(n, mean, root @ root.mT)
+        return MeanAndSquares(n, mean, root @ root.mT)
 
-    def estimate(self, statistics: Moments) -> dict[str, Array]:
+    def estimate(self, statistics: MeanAndSquares) -> dict[str, Array]:
         df = np.where(statistics.n > 1, statistics.n - 1, np.nan)
         return {"theta": statistics.mean, "cov": statistics.squares / last_axis(df, 2)}
 
     def risk(self, truth: Values, n: Array) -> Risk:
         n, kappa = last_axis(checks.positive("n", n)), last_axis(self.kappa)
         noise = gaussian.diagonal(np.asarray(truth["cov"])) / n
-        return Risk("theta", np.asarray(truth["theta"]), self.mean, kappa / (kappa + n), noise)
+        return Risk.of_shrinkage(
+            "theta", np.asarray(truth["theta"]), self.mean, kappa / (kappa + n), noise
+        )

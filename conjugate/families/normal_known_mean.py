@@ -5,12 +5,13 @@ from typing import ClassVar, NamedTuple, Self
 import numpy as np
 
 from conjugate import checks
-from conjugate.appraisal import NEGLIGIBLE, Predicted, Replication, Worth, ratio
+from conjugate.appraisal import Predicted, Replication, Worth
 from conjugate.arrays import Array, Shape, Values, last_axis
 from conjugate.distributions import InverseGamma, Normal, StudentT
 from conjugate.errors import UndefinedError
 from conjugate.families import elicitation, gaussian
 from conjugate.families.gaussian import variance_distribution
+from conjugate.families.vagueness import NEGLIGIBLE, beside_data
 from conjugate.family import Conditional, Family
 from conjugate.parameters import POSITIVE, Parameter
 from conjugate.risk import Risk
@@ -96,7 +97,7 @@ class NormalKnownMean(Family):
         n, excess, sigma2 = checks.positive("n", n), self.nu - 2, truth["sigma2"]
         if np.any(excess <= 0):
             raise UndefinedError("with nu ≤ 2 the prior has no mean to shrink towards")
-        return Risk(
+        return Risk.of_shrinkage(
             "sigma2", sigma2, self.nu * self.s2 / excess, excess / (excess + n), 2 * sigma2**2 / n
         )
 
@@ -115,7 +116,9 @@ class NormalKnownMean(Family):
         return self._with(nu=gaussian.vague_nu(parts, centre["sigma2"]), s2=centre["sigma2"])
 
     def pull(self, statistics: Squares) -> Array:
-        return np.maximum(self.nu / statistics.n, ratio(self.nu * self.s2, statistics.squares))
+        return np.maximum(
+            self.nu / statistics.n, beside_data(self.nu * self.s2, statistics.squares)
+        )
 
     def reference_for(self, statistics: Squares) -> Self:
         if not statistics.squares:

@@ -5,11 +5,12 @@ from typing import ClassVar, NamedTuple, Self
 import numpy as np
 
 from conjugate import checks
-from conjugate.appraisal import NEGLIGIBLE, VAGUE_SHARE, Predicted, Replication, Worth, least
+from conjugate.appraisal import Predicted, Replication, Worth
 from conjugate.arrays import Array, Shape, Values, last_axis, repeated_sum
 from conjugate.distributions import Normal
 from conjugate.errors import InputError
 from conjugate.families import elicitation, gaussian
+from conjugate.families.vagueness import NEGLIGIBLE, VAGUE_SHARE, least
 from conjugate.family import Conditional, Family
 from conjugate.parameters import REAL, Parameter
 from conjugate.risk import Risk
@@ -160,7 +161,7 @@ class NormalKnownVariance(Family):
 
     def risk(self, truth: Values, n: Array, data_sd: Array = None) -> Risk:
         precision = self._data_precision(checks.positive("n", n), data_sd)
-        return Risk(
+        return Risk.of_shrinkage(
             "theta", truth["theta"], self.mean, 1 / (1 + precision * self.var), 1 / precision
         )
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from conjugate import UndefinedError
+from conjugate.appraisal import sampling_errors
 from conjugate.arrays import Values
 from conjugate.distributions import Normal, StudentT
 from validation.studies.estimates import EQUAL_TAILED, FREQUENTIST, HIGHEST_DENSITY, MEAN, MEDIAN
@@ -15,19 +16,22 @@ def closed_forms(
     """By parameter, method and measure, for data from the prior's own likelihood."""
     prior, found = point.prior, dict[tuple[str, str, str], float]()
     try:
-        errors = prior.errors(point.truth, point.n, **design)
+        errors = sampling_errors(prior, point.truth, point.n, **design)
     except UndefinedError:
         return {}
     posterior = prior.absorb(
         prior.simulate_statistics(point.truth, point.n, np.random.default_rng(0), **design)
     )
-    parts = {name: np.stack(np.broadcast_arrays(*values)) for name, *values in errors}
-    for label, (bias, variance, usual) in prior.by_label(parts).items():
-        mse = bias**2 + variance
+    names = ("bias", "variance", "mse", "mse_ratio", "estimator_mse")
+    parts = {
+        each.parameter: np.stack(np.broadcast_arrays(*(getattr(each, name) for name in names)))
+        for each in errors
+    }
+    for label, (bias, variance, mse, mse_ratio, usual) in prior.by_label(parts).items():
         marginal = posterior.marginal(label)
         shrunk = {"bias": bias, "variance": variance, "mse": mse}
         methods = {
-            MEAN: shrunk | {"mse ratio": mse / usual},
+            MEAN: shrunk | {"mse ratio": mse_ratio},
             FREQUENTIST: {"bias": 0.0, "variance": usual, "mse": usual},
         }
         if isinstance(marginal, Normal | StudentT):
