@@ -6,7 +6,7 @@ import os
 import shutil
 import sys
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -29,12 +29,10 @@ def load(source: str, names: Mapping[str, Any], identity: str | None) -> dict[st
     """
     if identity is not None:
         fingerprint = repr((source, identity, sys.version, [version(name) for name in _COMPILERS]))
-        try:
-            return _load_cached(
-                source, names, hashlib.sha256(fingerprint.encode()).hexdigest()[:32]
-            )
-        except OSError:
-            pass  # A read-only or full disk costs the cache, not the run.
+        key = hashlib.sha256(fingerprint.encode()).hexdigest()[:32]
+        # A read-only or full disk costs the cache, not the run.
+        with suppress(OSError):
+            return _load_cached(source, names, key)
     namespace = {**names, "CACHE": False}
     exec(source, namespace)
     return namespace
@@ -73,8 +71,5 @@ def _numba_caching_beside_source() -> Iterator[None]:
 
 def _checksum(folder: Path) -> bytes:
     files = sorted(path for path in folder.rglob("*") if path.is_file())
-    return (
-        hashlib.sha256(b"".join(f.name.encode() + f.read_bytes() for f in files))
-        .hexdigest()
-        .encode()
-    )
+    contents = b"".join(file.name.encode() + file.read_bytes() for file in files)
+    return hashlib.sha256(contents).hexdigest().encode()

@@ -1,7 +1,6 @@
 """Find which part of a model cannot be evaluated, and say why."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import pymc as pm
@@ -12,7 +11,7 @@ from mcmc_models.compiler.graphs import Array, NumpyFunction, Tensor, initial_po
 from mcmc_models.errors import ModelError, first_line
 
 
-def culprit(model: Any, error: Exception) -> ModelError:
+def culprit(model: pm.Model, error: Exception) -> ModelError:
     """Explain ``error`` by the first variable that fails on its own, at PyMC's start."""
     named = [*model.basic_RVs, *model.deterministics, *model.potentials]
     for variable in sorted(named, key=lambda each: len(list(ancestors([each])))):
@@ -32,7 +31,7 @@ def culprit(model: Any, error: Exception) -> ModelError:
     return ModelError(f"PyMC cannot evaluate the model: {first_line(error)}")
 
 
-def _at_start(model: Any, outputs: Sequence[Tensor]) -> list[Array]:
+def _at_start(model: pm.Model, outputs: Sequence[Tensor]) -> list[Array]:
     """Only the variables that the outputs need are started, since another may be at fault."""
     outputs = model.replace_rvs_by_values(list(outputs))
     inputs = set(ancestors(outputs))
@@ -42,7 +41,7 @@ def _at_start(model: Any, outputs: Sequence[Tensor]) -> list[Array]:
     return NumpyFunction([model.rvs_to_values[rv] for rv in needed], {}, outputs)({}, *starts)
 
 
-def _require_fitting_shapes(model: Any, rv: Tensor) -> None:
+def _require_fitting_shapes(model: pm.Model, rv: Tensor) -> None:
     op = rv.owner.op
     if getattr(op, "ndims_params", None) is None or not hasattr(op, "dist_params"):
         return

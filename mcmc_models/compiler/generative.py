@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import Any
 
 import numpy as np
+import pymc as pm
 import pytensor.tensor as pt
 from pymc.distributions.continuous import FlatRV, HalfFlatRV
 from pymc.distributions.transforms import _default_transform
@@ -16,19 +16,19 @@ from mcmc_models.compiler.observations import Observations
 from mcmc_models.compiler.program import Program
 
 
-def improper(model: Any) -> list[str]:
+def improper(model: pm.Model) -> list[str]:
     """The free variables that cannot be drawn because they are flat."""
     return [rv.name for rv in model.free_RVs if isinstance(rv.owner.op, FlatRV | HalfFlatRV)]
 
 
-def discrete(model: Any) -> list[str]:
+def discrete(model: pm.Model) -> list[str]:
     return [rv.name for rv in model.free_RVs if not rv.dtype.startswith("float")]
 
 
 class Generative:
     """Parameters go in and out as the model names them, on their own scale."""
 
-    def __init__(self, model: Any, deterministics: Sequence[str] = ()) -> None:
+    def __init__(self, model: pm.Model, deterministics: Sequence[str] = ()) -> None:
         self.model, self.program = model, Program(model, swap_observed=True)
         self.free = [rv.name for rv in self.model.free_RVs]
         self.observed = [rv.name for rv in self.model.observed_RVs]

@@ -6,17 +6,19 @@ from functools import reduce
 from typing import Any
 
 import numpy as np
+import pymc as pm
 import pytensor
 import pytensor.tensor as pt
+from numpy.typing import NDArray
 from pymc.initial_point import make_initial_point_expression
 from pytensor.compile.mode import Mode
 from pytensor.graph.replace import clone_replace, vectorize_graph
 from pytensor.graph.rewriting.basic import in2out, node_rewriter
-from pytensor.graph.traversal import ancestors, graph_inputs
+from pytensor.graph.traversal import graph_inputs
 from pytensor.tensor.elemwise import Elemwise
 from pytensor.tensor.random.type import RandomType
 
-type Array = Any
+type Array = NDArray[Any]
 #: A symbolic PyTensor variable.
 type Tensor = Any
 
@@ -48,9 +50,7 @@ class NumpyFunction:
         self, arguments: Sequence[Tensor], data: Mapping[str, Tensor], outputs: Sequence[Tensor]
     ) -> None:
         # PyMC hands back copies of shared variables, which only their storage identifies.
-        name_of = {
-            getattr(variable, "container", variable): name for name, variable in data.items()
-        }
+        name_of = {getattr(v, "container", v): name for name, v in data.items()}
         used = {v: name_of.get(getattr(v, "container", v)) for v in graph_inputs(outputs)}
         self._names = [name for name in used.values() if name is not None]
         originals = [*arguments, *(variable for variable, name in used.items() if name is not None)]
@@ -61,7 +61,7 @@ class NumpyFunction:
         )
         self._lock = threading.Lock()
 
-    def __call__(self, data: Mapping[str, Array], *arguments: Any) -> list[Array]:
+    def __call__(self, data: Mapping[str, object], *arguments: Any) -> list[Array]:
         with self._lock, np.errstate(all="ignore"):
             return list(self._function(*arguments, *(data[name] for name in self._names)))
 
@@ -85,7 +85,7 @@ def generators(outputs: Sequence[Tensor]) -> dict[str, Tensor]:
     return {f"generator {index}": source for index, source in enumerate(sources)}
 
 
-def initial_point(model: Any, only: Sequence[Tensor] | None = None) -> list[Tensor]:
+def initial_point(model: pm.Model, only: Sequence[Tensor] | None = None) -> list[Tensor]:
     """PyMC's usual start for each free variable, unconstrained and before jitter."""
     starts = make_initial_point_expression(
         free_rvs=model.free_RVs if only is None else only,
@@ -95,37 +95,3 @@ def initial_point(model: Any, only: Sequence[Tensor] | None = None) -> list[Tens
         return_transformed=True,
     )
     return list(starts)
-
-
-def data_only_terms(outputs: Sequence[Tensor], point: Tensor) -> list[Tensor]:
-    """The largest parts of a graph that do not depend on ``point``, shape arithmetic apart."""
-    moving, terms = {point}, dict[Tensor, None]()
-
-    def visit(variable: Tensor) -> None:
-        owner = variable.owner
-        if owner is None and isinstance(variable, pytensor.graph.Constant):
-            return
-        is_tensor = isinstance(variable.type, pt.TensorType)
-        if owner is None or (is_tensor and _worth_keeping(variable)):
-            terms[variable] = None
-        else:
-            for parent in owner.inputs:
-                visit(parent)
-
-    for node in pytensor.graph.traversal.toposort(outputs):
-        if moving.intersection(node.inputs):
-            moving.update(node.outputs)
-            for variable in node.inputs:
-                if variable not in moving:
-                    visit(variable)
-    for output in outputs:
-        if output not in moving:
-            visit(output)
-    return list(terms)
-
-
-def _worth_keeping(variable: Tensor) -> bool:
-    if all(a.owner or isinstance(a, pytensor.graph.Constant) for a in ancestors([variable])):
-        return False
-    elementwise = variable.ndim > 0 and isinstance(variable.owner.op, Elemwise)
-    return bool(elementwise or "int" not in variable.dtype)

@@ -55,39 +55,28 @@ def function(size, same_size, point, copy, table):
 _CALL = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_uint64, *[ctypes.c_void_p] * 4)
 
 
-class Table:
-    """The arguments of a compiled density, laid out for it. It keeps them alive."""
+class NativeDensity:
+    """A compiled density with its arguments laid out for it. It keeps them alive."""
 
-    def __init__(self, arrays: Sequence[Array]) -> None:
+    def __init__(self, function: Any, arrays: Sequence[Array]) -> None:
+        self.function = function
         lengths = np.array([0, *(length for array in arrays for length in array.shape)], np.int64)
         self._arrays = [lengths, *arrays]
         self.addresses = np.array([array.ctypes.data for array in self._arrays], np.uintp)
 
-
-class NativeDensity:
-    def __init__(
-        self, point: Tensor, arguments: Sequence[Tensor], outputs: Sequence[Tensor]
-    ) -> None:
-        self._dtypes = [argument.dtype for argument in arguments]
-        self.function = _compile(point, arguments, outputs)
-
-    def table(self, values: Sequence[Array]) -> Table:
-        """The C function reads raw memory, so each array must have the type it was built for."""
-        pairs = zip(values, self._dtypes, strict=True)
-        return Table([np.array(value, dtype, order="C") for value, dtype in pairs])
-
-    def evaluate(self, points: Array, table: Table) -> Array:
+    def evaluate(self, points: Array) -> Array:
         """The log density at each row, by the very code that the sampler runs."""
         points = np.ascontiguousarray(points, float)
-        values, gradient = np.full(len(points), np.nan), np.empty(points.shape[1])
+        size = points.shape[1]
+        values, gradient = np.full(len(points), np.nan), np.empty(size)
         call, first, out = _CALL(self.function.address), points.ctypes.data, values.ctypes.data
-        size, scratch, data = points.shape[1], gradient.ctypes.data, table.addresses.ctypes.data
+        scratch, table = gradient.ctypes.data, self.addresses.ctypes.data
         for row in range(len(points)):
-            call(size, first + row * size * 8, scratch, out + row * 8, data)
+            call(size, first + row * size * 8, scratch, out + row * 8, table)
         return values
 
 
-def _compile(point: Tensor, arguments: Sequence[Tensor], outputs: Sequence[Tensor]) -> Any:
+def compile_density(point: Tensor, arguments: Sequence[Tensor], outputs: Sequence[Tensor]) -> Any:
     from pytensor.link.numba.cache import CACHED_SRC_FUNCTIONS
     from pytensor.link.numba.dispatch.basic import numba_njit
 

@@ -17,9 +17,8 @@ from mcmc_models.compiler.program import Program, Target
 def _predictor(program: Program, names: tuple[str, ...]) -> NumpyFunction:
     model = program.model
     values = [model[name].type() for name in names]
-    (new,) = graph_replace(
-        model.observed_RVs, {model[n]: v for n, v in zip(names, values, strict=True)}, strict=False
-    )
+    given = {model[name]: value for name, value in zip(names, values, strict=True)}
+    (new,) = graph_replace(model.observed_RVs, given, strict=False)
     if isinstance(new.owner.op, RandomVariable):
         # PyTensor extends a size only when the first parameter is batched; the rest imply it.
         generator, _, *parameters = new.owner.inputs
@@ -32,7 +31,6 @@ def predict(target: Target, draws: Mapping[str, Array], rng: np.random.Generator
     """For a target with one observation, a new one for each draw, shaped (chain, draw, entries)."""
     chains, length = next(iter(draws.values())).shape[:2]
     rows = [values.reshape(chains * length, *values.shape[2:]) for values in draws.values()]
-    (new,) = _predictor(target.program, tuple(draws))(
-        {**target.data, "generator": rng.spawn(1)[0]}, *rows
-    )
+    data = {**target.data, "generator": rng.spawn(1)[0]}
+    (new,) = _predictor(target.program, tuple(draws))(data, *rows)
     return new.reshape(chains, length, -1).astype(float)

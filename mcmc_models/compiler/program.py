@@ -7,27 +7,27 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pymc as pm
 import pytensor.tensor as pt
 from pytensor.compile import SharedVariable
-from pytensor.graph.replace import clone_replace, graph_replace
-from pytensor.graph.rewriting.utils import rewrite_graph
+from pytensor.graph.replace import graph_replace
 from pytensor.graph.traversal import graph_inputs
 from pytensor.tensor.random.type import RandomType
 
+from mcmc_models.compiler.density import CompiledDensity, with_gradient
 from mcmc_models.compiler.evaluation import culprit
 from mcmc_models.compiler.graphs import (
     Array,
     NumpyFunction,
     Tensor,
-    data_only_terms,
     generators,
     initial_point,
     over_rows,
 )
-from mcmc_models.compiler.native import NativeDensity, Table
+from mcmc_models.compiler.native import NativeDensity
 
 
-def _shared_data(model: Any) -> dict[str, Tensor]:
+def _shared_data(model: pm.Model) -> dict[str, Tensor]:
     """By name, or by position where a variable has no name of its own."""
     named = [*model.data_vars, *model.basic_RVs, *model.potentials, *model.deterministics]
     found: dict[str, Tensor] = {}
@@ -41,14 +41,14 @@ def _shared_data(model: Any) -> dict[str, Tensor]:
 class Program:
     """With ``swap_observed``, plain observed arrays can be swapped too, by variable name."""
 
-    def __init__(self, model: Any, *, swap_observed: bool = False) -> None:
+    def __init__(self, model: pm.Model, *, swap_observed: bool = False) -> None:
         self.model = model
         observed = {rv: model.rvs_to_values[rv] for rv in model.observed_RVs if swap_observed}
         self._stand_ins = {rv: value.type(name=rv.name) for rv, value in observed.items()}
         #: The symbolic variable, and the present value, of all that ``bind`` can swap.
         self.data = {rv.name: stand_in for rv, stand_in in self._stand_ins.items()}
         for name, variable in _shared_data(model).items():
-            self.data["#" * (name in self.data) + name] = variable
+            self.data[f"#{name}" if name in self.data else name] = variable
         self._defaults = {
             k: v.get_value() for k, v in self.data.items() if isinstance(v, SharedVariable)
         }
@@ -68,19 +68,16 @@ class Program:
         self.dimension = sum(self.sizes.values())
         #: All of them in one vector.
         self.point = pt.tensor("point", dtype="float64", shape=(self.dimension,))
-        self._pieces, offset = {}, 0
-        for rv, shape in zip(model.free_RVs, shapes, strict=True):
-            piece = (
-                self.point[offset : offset + math.prod(shape)].reshape(shape)
-                if shape
-                else self.point[offset]
-            )
-            value = model.rvs_to_values[rv]
+        self._pieces = {}
+        offset = 0
+        for value, shape in zip(model.value_vars, shapes, strict=True):
+            end = offset + math.prod(shape)
+            piece = self.point[offset:end].reshape(shape) if shape else self.point[offset]
             self._pieces[value] = value.type.filter_variable(piece.astype(value.dtype))
-            offset += math.prod(shape)
+            offset = end
         self._constrainers: dict[tuple[str, ...], NumpyFunction] = {}
 
-    def bind(self, data: Mapping[str, Array] | None = None) -> "Target":
+    def bind(self, data: Mapping[str, Any] | None = None) -> "Target":
         given = {
             name: np.asarray(value, self.data[name].dtype)
             for name, value in (data or {}).items()
@@ -121,26 +118,10 @@ class Program:
         return over_rows([self.point], self.data, self.at_point([total]))
 
     @cached_property
-    def compiled(self) -> tuple[NativeDensity, NumpyFunction]:
-        """The density, and its terms that depend on data alone, which a target computes once."""
+    def compiled(self) -> CompiledDensity:
         with self.observed_swapped():
-            log_density = self.model.logp()
-        checks = (
-            "local_check_parameter_to_ninf_switch"
-            if self.model.check_bounds
-            else "local_remove_check_parameter"
-        )
-        log_density = rewrite_graph(log_density, ("canonicalize", "stabilize", checks), clone=True)
-        slopes = pt.grad(log_density, list(self._pieces), disconnected_inputs="ignore")
-        outputs = [log_density, pt.concatenate([slope.ravel() for slope in slopes])]
-        outputs = graph_replace(
-            [output.astype("float64") for output in outputs], self._pieces, strict=False
-        )
-        outputs = rewrite_graph(outputs, ("ShapeOpt", "canonicalize", "stabilize"), clone=True)
-        terms = data_only_terms(outputs, self.point)
-        arguments = [term.type() for term in terms]
-        outputs = clone_replace(outputs, dict(zip(terms, arguments, strict=True)))
-        return NativeDensity(self.point, arguments, outputs), NumpyFunction([], self.data, terms)
+            outputs = with_gradient(self.model, self._pieces)
+        return CompiledDensity(outputs, self.point, self.data)
 
     @property
     def starts_at_random(self) -> bool:
@@ -149,7 +130,8 @@ class Program:
 
     def _starts(self, data: Mapping[str, Array], seed: int) -> list[Array]:
         streams = np.random.default_rng(seed).spawn(len(self._generators))
-        return self._start({**data, **dict(zip(self._generators, streams, strict=True))})
+        sources = dict(zip(self._generators, streams, strict=True))
+        return self._start({**data, **sources})
 
     def start(self, data: Mapping[str, Array], seed: int = 0) -> Array:
         return np.concatenate([np.ravel(value) for value in self._starts(data, seed)]).astype(float)
@@ -186,13 +168,12 @@ class Target:
             raise culprit(program.model, error) from error
 
     @cached_property
-    def table(self) -> Table:
-        density, terms = self.program.compiled
-        return density.table(terms(self.data))
+    def density(self) -> NativeDensity:
+        return self.program.compiled.bind(self.data)
 
     def log_density(self, points: Array) -> Array:
         """What the sampler sees at each row of unconstrained points."""
-        return self.program.compiled[0].evaluate(points, self.table)
+        return self.density.evaluate(points)
 
     def declared_jacobian(self, points: Array) -> Array:
         return self.program.declared_jacobian(self.data, points)[0]

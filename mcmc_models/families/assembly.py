@@ -24,7 +24,7 @@ class Prior:
     family: str
     #: The hyperparameters of each component; a prior that is no mixture has one.
     components: tuple[Mapping[str, Array], ...]
-    weights: Array = None
+    weights: Any = None
     proper: bool = True
 
     def constants(self) -> dict[str, Array]:

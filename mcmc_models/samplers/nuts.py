@@ -1,0 +1,70 @@
+"""nutpie's NUTS on a target's own density."""
+
+import time
+from typing import Any
+
+import numpy as np
+import nutpie
+import pyarrow
+from nutpie.compile_pymc import CompiledPyMCModel
+
+from mcmc_models.compiler.graphs import Array
+from mcmc_models.compiler.native import copy_point
+from mcmc_models.compiler.program import Target
+from mcmc_models.errors import SamplerError
+from mcmc_models.samplers.run import Request, Run
+
+
+def run_nutpie(
+    target: Target, request: Request, *, keep_warmup: bool = False, **settings: Any
+) -> Run:
+    model = _native(target)
+    started = time.perf_counter()
+    running = nutpie.sample(
+        model,
+        chains=request.chains,
+        draws=request.draws,
+        tune=request.tune,
+        seed=request.seed,
+        progress_bar=False,
+        return_raw_trace=True,
+        # When blocking, nutpie swallows Ctrl-C and returns the draws so far.
+        blocking=False,
+        **settings,
+    )
+    try:
+        chains, statistics = running.wait().get_arrow_trace()
+    except RuntimeError as error:
+        message = str(error).partition("Stack backtrace")[0]
+        raise SamplerError(" ".join(message.split())) from None
+    seconds = time.perf_counter() - started
+
+    first = 0 if keep_warmup else request.tune
+    points = np.stack([_points(chain, target.program.dimension)[first:] for chain in chains])
+    diverging = [np.asarray(chain.column("diverging"))[first:] for chain in statistics]
+    return Run(target.constrain(points, request.names), int(np.sum(diverging)), seconds, points)
+
+
+def _points(chain: Any, dimension: int) -> Array:
+    return np.asarray(pyarrow.array(chain.column("point")).flatten()).reshape(-1, dimension)
+
+
+def _native(target: Target) -> CompiledPyMCModel:
+    size = target.program.dimension
+    return CompiledPyMCModel(
+        compiled_logp_func=target.density.function,
+        compiled_expand_func=copy_point(),
+        initial_point_func=target.jittered_start,
+        user_data=target.density.addresses,
+        # nutpie's threads hold this model, and through it the arrays that they read.
+        shared_data={"density": target.density},
+        shared_var_keys={},
+        n_expanded=size,
+        shape_info=(["point"], [slice(size)], [(size,)]),
+        logp_func=None,
+        expand_func=None,
+        dims={},
+        _n_dim=size,
+        _shapes={"point": (size,)},
+        _coords={},
+    )
