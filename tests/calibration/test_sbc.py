@@ -12,7 +12,7 @@ from conjugate import BetaBinomial, InputError, NormalInverseGamma
 from tests.examples import EXAMPLES
 from tests.studies.designs import DESIGNS
 from validation import sbc
-from validation.calibration import replicate
+from validation.fitters import sampled
 
 PRIOR = NormalInverseGamma(1.2, 2.5, 7.0, 0.6)
 
@@ -22,8 +22,8 @@ def calibrate(model, replicates=200, simulator=simulate_normal, **options):
 
 
 def tamper(monkeypatch, change):
-    honest = replicate.sample
-    monkeypatch.setattr(replicate, "sample", lambda *a, **k: change(honest(*a, **k), k["rng"]))
+    honest = sampled.sample
+    monkeypatch.setattr(sampled, "sample", lambda *a, **k: change(honest(*a, **k), k["rng"]))
 
 
 def test_a_model_as_written_passes():
@@ -95,7 +95,7 @@ def test_chains_that_never_move_cannot_pass(monkeypatch):
         return dataclasses.replace(run, draws=draws, unconstrained=0 * run.unconstrained)
 
     tamper(monkeypatch, stuck)
-    monkeypatch.setattr(replicate, "LENGTHS", (1,))
+    monkeypatch.setattr(sampled, "LONGEST", 1)
     result = sbc(PRIOR, 300, seed=1, tolerance=0.2)
     assert {quantity.verdict for quantity in result.quantities} == {"pass"}
     assert (result.verdict, len(result.slow)) == ("inconclusive", 300)

@@ -44,6 +44,18 @@ def test_tasks_run_side_by_side():
     assert sorted(records(lambda index: barrier.wait(), workers=4)) == sorted([0, 1, 2, 3] * 5)
 
 
+@pytest.mark.parametrize("forkable", [True, False])
+def test_processes_need_no_importable_task(forkable):
+    done = dict(Runner(2).completed(lambda i: (i**2, os.getpid()), range(300), forkable=forkable))
+    assert [done[index][0] for index in range(300)] == [index**2 for index in range(300)]
+    assert os.getpid() not in {process for _, process in done.values()}
+
+
+def test_a_worker_that_dies_gives_a_message():
+    with pytest.raises(InputError, match="worker process died"):
+        list(Runner(2).completed(lambda index: os._exit(1), range(4)))
+
+
 def test_an_interrupted_run_resumes_without_repeating_work(tmp_path):
     path, second = tmp_path / "run", Squares()
     with pytest.raises(KeyboardInterrupt):

@@ -22,7 +22,7 @@ from tests.examples import EXAMPLES
 from tests.studies.designs import DESIGNS
 from validation import study
 from validation.studies import HeavyTails
-from validation.studies.moments import Moments
+from validation.studies.moments import RunningMoments
 
 IQ = {f"κ = {k}": NormalKnownVariance(100, sd=13 / k**0.5, data_sd=13) for k in (1, 3)}
 
@@ -105,7 +105,7 @@ def test_monte_carlo_errors_match_the_scatter_between_runs():
 
 def test_merged_moments_keep_their_digits_far_from_zero():
     values = np.random.default_rng(6).gamma(2, size=1000)
-    merged = sum(map(Moments.of, np.split(1e6 + values, [3, 10, 600])), Moments())
+    merged = sum(map(RunningMoments.of, np.split(1e6 + values, [3, 10, 600])), RunningMoments())
     assert [merged.m2, merged.m3, merged.m4] == pytest.approx(stats.moment(values, [2, 3, 4]), 1e-7)
 
 
@@ -228,7 +228,7 @@ def test_mcmc_fits_that_raise_are_counted(monkeypatch):
     def broken(*args, **settings):
         raise RuntimeError("no start")
 
-    monkeypatch.setattr("validation.studies.fits.sample", broken)
+    monkeypatch.setattr("validation.fitters.sampled.sample", broken)
     prior, truth = NormalInverseGamma(1.2, 2.5, 7, 0.6), {"theta": 2, "sigma2": 1.5}
     result = study(prior, truth, 6, replicates=12, mcmc=True, seed=1)
     assert result.errors == {"RuntimeError: no start": 12}

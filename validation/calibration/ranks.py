@@ -4,10 +4,18 @@ import numpy as np
 from scipy.stats import rankdata
 
 from conjugate.arrays import Array
+from validation.core.fitter import Fit
 from validation.verdict.draws.mixing import autocorrelation_time
 
 # Values this close differ by rounding alone.
 _TIE = 8 * np.finfo(float).eps
+
+
+def thinned(draws: Array, fit: Fit) -> Array:
+    """Of these quantities at a fit's draws, the columns that are as good as independent."""
+    size = draws.shape[1]
+    step = 1 if fit.independent else size if fit.stuck else min(thinning(draws), size)
+    return draws[:, step - 1 :: step]
 
 
 def thinning(draws: Array) -> int:

@@ -7,24 +7,20 @@ import numpy as np
 
 from conjugate.arrays import Array, Values
 from mcmc_models.compiler.program import Target
-from mcmc_models.samplers import sample
 from validation.calibration import ranks
 from validation.calibration.quantities import Quantities
+from validation.core.fitter import Fitter
 from validation.core.seeds import stream
 from validation.fitters.fitting import error_text
 
 #: With fewer independent draws than this, ranks are too coarse to show a fault.
 FEWEST_KEPT = 20
-#: A chain that keeps too few is run again at these multiples of its length.
-LENGTHS = (1, 4, 16)
 
 
 @dataclass(frozen=True, eq=False)
 class Replicate:
     quantities: Quantities
-    draws: int
-    tune: int
-    target_accept: float
+    fitter: Fitter
     seed: int
 
     @np.errstate(all="ignore")
@@ -37,42 +33,34 @@ class Replicate:
     def _run(self, rng: np.random.Generator) -> dict[str, Any]:
         subject = self.quantities.subject
         truth, data = subject.simulate(rng)
-        target, diverged = subject.target(data), False
+        target = subject.target(data)
         if names := subject.on_edge(truth, target):
             # No sampler could reach such a truth, so its rank would accuse the innocent.
             raise FloatingPointError(
                 f"the prior of {', '.join(names)} is so wide that its draw was rounded to the "
                 "edge of its support"
             )
-        for multiple in LENGTHS:
-            run = sample(
-                target,
-                chains=1,
-                cores=1,
-                draws=multiple * self.draws,
-                tune=self.tune,
-                rng=rng,
-                names=[parameter.name for parameter in subject.parameters],
-                target_accept=self.target_accept,
-            )
-            diverged |= run.divergences > 0
-            values = self._values(truth, run.draws, target, data)
-            stuck = ranks.constant(run.unconstrained[0].T).any()
-            step = multiple * self.draws if stuck else ranks.thinning(values[:, 1:])
-            kept = values[:, step::step] if step < values.shape[1] else values[:, -1:]
-            if kept.shape[1] >= FEWEST_KEPT:
+        fitter, diverged = self.fitter, False
+        while True:
+            fit = fitter.fit(data, rng)
+            diverged |= fit.divergences > 0
+            values = self._values(truth, fit.draws, target, data)
+            kept = ranks.thinned(values[:, 1:], fit)
+            longer = fitter.longer()
+            if kept.shape[1] >= FEWEST_KEPT or longer is None:
                 break
+            fitter = longer
         return {
             "ranks": ranks.fractional_ranks(values[:, 0], kept, rng).tolist(),
             "constant": np.flatnonzero(ranks.constant(values)).tolist(),
             "kept": kept.shape[1],
-            "lengthened": multiple > 1,
+            "lengthened": fitter is not self.fitter,
             "diverged": diverged,
         }
 
     def _values(self, truth: Values, draws: Values, target: Target, data: Values) -> Array:
         """Each quantity at the truth and then at each draw, all by the same arithmetic."""
-        rows = {name: np.concatenate([[truth[name]], draws[name][0]]) for name in truth}
+        rows = {name: np.concatenate([[truth[name]], draws[name]]) for name in truth}
         labels, values = self.quantities.evaluate(rows, target, data)
         if (undefined := np.isnan(values).any(-1)).any():
             raise FloatingPointError(f"{labels[undefined.argmax()]} is not a number")

@@ -12,6 +12,8 @@ WORST_FIRST = [Verdict.FAIL, Verdict.INCONCLUSIVE, Verdict.PASS]
 
 @dataclass(frozen=True, eq=False)
 class RankedQuantity:
+    """One ranked number, such as an entry of a parameter, and how uniform its ranks were."""
+
     label: str
     verdict: Verdict
     #: For a failure, what is wrong with the posterior, such as "too narrow".
@@ -29,6 +31,8 @@ class RankedQuantity:
 
 @dataclass(frozen=True)
 class Raised:
+    """An error, how many replicates raised it, and the first that did."""
+
     error: str
     count: int
     first_replicate: int
@@ -36,6 +40,29 @@ class Raised:
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Calibration(Result):
+    """What ``sbc`` returns. ``result[label]`` is one of its ``quantities``.
+
+    Attributes
+    ----------
+    verdict
+        "fail" if some ranks are not uniform or the model ignores data; "pass" if all are within
+        ``tolerance`` of uniform and hardly a chain was in trouble; otherwise "inconclusive".
+    reasons
+        Why, in sentences, the gravest first.
+    divergent, slow, raised
+        The replicates in trouble.
+
+    Examples
+    --------
+    >>> from conjugate import BetaBinomial
+    >>> from validation import sbc
+    >>> result = sbc(BetaBinomial(2.5, 7), 20, seed=1)
+    >>> print(result.verdict, [quantity.label for quantity in result.quantities])
+    inconclusive ['theta', 'log likelihood']
+    >>> len(result["theta"].ranks)
+    20
+    """
+
     verdict: Verdict
     #: Why, in words.
     reasons: tuple[str, ...]

@@ -9,6 +9,7 @@ import pymc as pm
 from conjugate import Family, InputError
 from validation.calibration import uniformity, verdict
 from validation.calibration.fingerprint import Fingerprint
+from validation.calibration.ledger import Ledger
 from validation.calibration.quantities import Functions, Quantities, arguments
 from validation.calibration.rehearsal import rehearse
 from validation.calibration.replicate import FEWEST_KEPT, Replicate
@@ -23,6 +24,7 @@ from validation.core.checkpoint import (
     stored_settings,
     version_notes,
 )
+from validation.core.findings import Finding
 from validation.core.results import Verdict
 from validation.core.runner import Progress, Runner
 from validation.core.settings import (
@@ -35,6 +37,8 @@ from validation.core.settings import (
 from validation.core.versions import versions
 from validation.exact.design import checked_design
 from validation.exact.marginals import require_single
+from validation.fitters.sampled import SampledFitter
+from validation.text.calibration import reasons
 
 _MODEL = "model, simulator or quantities"
 
@@ -60,13 +64,48 @@ def sbc(
 ) -> Calibration:
     """Draw a truth and data, fit them, and test that the truth ranks uniformly among the draws.
 
-    ``model`` is a PyMC model, or a prior with ``n`` (10 by default) and its ``design``. For a
-    model, ``simulator(rng)`` returns the parameters and the data by name, or
-    ``simulator(rng, theta, ...)`` takes parameters from the model's prior and returns the data.
-    Each of ``quantities`` takes one draw's variables and the data by name, and is ranked too.
+    Parameters
+    ----------
+    model
+        A PyMC model, or a proper conjugate prior.
+    replicates
+        How many data sets to simulate and fit.
+    draws, tune, target_accept
+        The settings of each replicate's one chain.
+    seed
+        Fixes the result. By default a fresh one, or that of the checkpoint.
+    simulator
+        ``simulator(rng)`` returns the parameters and the data by name, or
+        ``simulator(rng, theta, ...)`` takes parameters from the model's prior and returns the
+        data. Without one the model simulates itself, and only the sampler is on trial.
+    quantities
+        Functions to rank as well. Each takes one draw's variables and the data by name.
+    n, design
+        For a prior: the number of observations, 10 by default, and what else its family needs.
+    tolerance
+        A pass shows every ECDF of ranks to be within this of uniform.
+    false_alarm_rate
+        The most often that a calibrated model fails.
+    workers, cluster, checkpoint, progress
+        How many cores to use, or a Dask cluster; a file to keep finished work in and resume from;
+        and a function of ``(done, total)``. None of them changes the result.
 
-    A pass shows every ECDF of ranks to be within ``tolerance`` of uniform. A calibrated model
-    fails with a chance of at most ``false_alarm_rate``.
+    Returns
+    -------
+    Calibration
+        The verdict, its reasons, and each quantity's ranks.
+
+    References
+    ----------
+    Talts et al. (2018), Validating Bayesian inference algorithms with simulation-based
+    calibration. Säilynoja, Bürkner and Vehtari (2022), for the test of uniformity.
+
+    Examples
+    --------
+    >>> from conjugate import BetaBinomial
+    >>> result = sbc(BetaBinomial(2.5, 7), 300, seed=1, design={"trials": 4}, tolerance=0.2)
+    >>> print(result.verdict, result["theta"].verdict)
+    pass pass
     """
     runner = Runner(workers, cluster, checkpoint, progress)
     replicates, seed = count("replicates", replicates, most=MOST_FITS), seed_for(seed, checkpoint)
@@ -74,7 +113,6 @@ def sbc(
         "draws": count("draws", draws, 2 * FEWEST_KEPT, MOST_DRAWS_IN_A_REPLICATE),
         "tune": count("tune", tune),
         "target_accept": fraction("target_accept", target_accept, 0.9999),
-        "seed": seed,
     }
     tolerance = fraction("tolerance", tolerance, 0.2)
     false_alarm_rate = fraction("false_alarm_rate", false_alarm_rate, 0.2)
@@ -83,41 +121,47 @@ def sbc(
     ranked = Quantities(subject, functions)
     rehearsal = rehearse(ranked)
 
-    identity: dict[str, Any] = chain | {"replicates": replicates, VERSIONS: versions(sampled=True)}
+    identity: dict[str, Any] = chain | {
+        "seed": seed,
+        "replicates": replicates,
+        VERSIONS: versions(sampled=True),
+    }
     notes = version_notes(checkpoint, identity[VERSIONS])
     if checkpoint is not None:
         identity[_MODEL], doubts = _recognised(rehearsal.fingerprint, checkpoint)
         notes += doubts
-    tally = verdict.Tally()
-    for record in runner.records(Replicate(ranked, **chain), replicates, identity):
-        tally.add(record)
+    names = [parameter.name for parameter in subject.parameters]
+    replicate = Replicate(ranked, SampledFitter(subject.target, names, **chain), seed)
+    ledger = Ledger()
+    for record in runner.records(replicate, replicates, identity, forkable=True):
+        ledger.add(record)
 
     rate = false_alarm_rate / len(rehearsal.labels)
-    judged = verdict.judge_quantities(tally, rehearsal.labels, tolerance, rate)
-    findings = [
-        *verdict.rank_findings(judged, tally, tolerance, rate),
-        *verdict.chain_findings(tally),
-        *verdict.peeking_findings(subject.peeking if isinstance(subject, ModelSubject) else []),
-        *verdict.data_findings(rehearsal.unused, subject.independent),
-    ]
-    findings = verdict.ordered(findings, tally)
+    judged = verdict.judge_quantities(ledger, rehearsal.labels, tolerance, rate)
+    findings = [verdict.rank_finding(judged, ledger, tolerance, rate)]
+    findings += verdict.chain_findings(ledger)
+    if isinstance(subject, ModelSubject) and subject.peeking:
+        findings.append(Finding("prior reads data", ", ".join(subject.peeking)))
+    findings += verdict.data_findings(rehearsal.unused, subject.independent)
+    findings = verdict.ordered(findings, ledger)
     low, high = (
         limit / replicates - uniformity.GRID for limit in uniformity.band(replicates, rate)
     )
     return Calibration(
-        verdict=Verdict.worst(finding[0] for finding in findings),
-        reasons=tuple(finding[1] for finding in findings),
+        verdict=Verdict.worst(map(verdict.verdict_of, findings)),
+        reasons=reasons(findings),
         model=subject.description,
         independent_simulator=subject.independent,
         quantities=judged,
         replicates=replicates,
-        divergent=tuple(tally.divergent),
-        slow=tuple(tally.slow),
-        raised=tally.raised,
-        lengthened=tally.lengthened,
-        kept_draws=int(np.median(tally.kept or [0])),
+        divergent=tuple(ledger.divergent),
+        slow=tuple(ledger.slow),
+        raised=ledger.raised,
+        lengthened=ledger.lengthened,
+        kept_draws=int(np.median(ledger.kept or [0])),
         tolerance=tolerance,
         false_alarm_rate=false_alarm_rate,
+        seed=seed,
         notes=notes,
         grid=uniformity.GRID,
         band=(low, high),

@@ -1,6 +1,6 @@
 """Run numbered tasks anywhere, and hand back their records in order."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
@@ -8,7 +8,7 @@ from typing import Any
 from joblib import cpu_count
 
 from conjugate import InputError
-from validation.core import cluster, threads
+from validation.core import cluster, pools
 from validation.core.checkpoint import Checkpoint, Location, stored_records
 from validation.core.settings import count
 
@@ -34,19 +34,33 @@ class Runner:
         if self.progress is not None and not callable(self.progress):
             raise InputError(f"progress must be a function of (done, total), not {self.progress!r}")
 
+    def completed(
+        self,
+        task: pools.Task,
+        indices: Iterable[int],
+        *,
+        forkable: bool = True,
+        thread_safe: bool = False,
+    ) -> Generator[tuple[int, Any]]:
+        """Each index with ``task(index)``, as they finish.
+
+        A ``forkable`` task runs in forks of this process, which share its compiled code. Where
+        none can be made, a ``thread_safe`` one runs in threads, and any other in fresh processes.
+        """
+        if self.cluster is not None:
+            return cluster.completed(task, indices, self.cluster)
+        workers = int(self.workers or cpu_count())
+        return pools.completed(task, iter(indices), workers, forkable, thread_safe)
+
     def records(
-        self, task: Callable[[int], Any], total: int, settings: Mapping[str, Any]
+        self, task: pools.Task, total: int, settings: Mapping[str, Any], *, forkable: bool = False
     ) -> Iterator[Any]:
         """``task(0)`` to ``task(total − 1)``: JSON data that ``settings`` and the index fix."""
         store = None if self.checkpoint is None else Checkpoint(self.checkpoint, settings)
         ready = stored_records(self.checkpoint)
         resumed = frozenset(ready)
         missing = (index for index in range(total) if index not in resumed)
-        arrivals = (
-            threads.completed(task, missing, int(self.workers or cpu_count()))
-            if self.cluster is None
-            else cluster.completed(task, missing, self.cluster)
-        )
+        arrivals = self.completed(task, missing, forkable=forkable, thread_safe=True)
         report = self.progress or (lambda done, total: None)
         report(len(ready), total)
         with closing(arrivals):

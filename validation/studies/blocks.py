@@ -15,7 +15,7 @@ from validation.core.seeds import stream
 from validation.core.settings import MOST_OBSERVATIONS
 from validation.studies.estimates import EXACT, MCMC, against_truth, differences, exact_estimates
 from validation.studies.grid import Point
-from validation.studies.moments import Moments
+from validation.studies.moments import RunningMoments
 from validation.studies.wrong_models import WrongModel, repeated
 
 _LARGEST_BLOCK, _MCMC_BLOCK = 2**14, 10
@@ -24,7 +24,7 @@ _TRIAL_N = 100_000
 
 
 @dataclass(frozen=True)
-class Sampling:
+class ChainLength:
     """One chain for each replicate."""
 
     draws: int
@@ -40,7 +40,7 @@ class Blocks:
     wrong_model: WrongModel | None
     replicates: int
     probability: float
-    sampling: Sampling | None
+    sampling: ChainLength | None
     seed: int
     #: How many replicates each of a checkpoint's finished blocks holds, by index.
     stored_sizes: dict[int, int]
@@ -113,7 +113,8 @@ class Blocks:
         if self.sampling:
             from validation.studies.fits import fit_each
 
-            fits = fit_each(point, self.design, data, self.sampling, self.probability, rng, size)
+            draws, tune = astuple(self.sampling)
+            fits = fit_each(point, self.design, data, draws, tune, self.probability, rng, size)
         moments = []
         for label, truth in prior.by_label(point.truth).items():
             exact = exact_estimates(posterior.marginal(label), usual[label], self.probability)
@@ -123,7 +124,7 @@ class Blocks:
                 sampled = fits.estimates[label]
                 sources[MCMC] = against_truth(sampled, truth, size) | differences(sampled, exact)
             moments += [
-                [[source, label, *key], astuple(Moments.of(values))]
+                [[source, label, *key], astuple(RunningMoments.of(values))]
                 for source, series in sources.items()
                 for key, values in series.items()
             ]
@@ -136,7 +137,7 @@ class Blocks:
 
 def block_size(record: dict[str, Any]) -> int:
     """As the series with the most finite values shows it."""
-    return max(Moments(*moments).count for _, moments in record["moments"])
+    return max(RunningMoments(*moments).count for _, moments in record["moments"])
 
 
 def _distinct(statistics: Statistics, size: int) -> tuple[Statistics, Array]:

@@ -16,28 +16,30 @@ type Series = dict[tuple[str, str], Array]
 
 
 @dataclass(frozen=True, eq=False)
-class Estimates:
+class ReplicateEstimates:
     """Of one parameter, in each replicate. Regions are (replicate, intervals, 2), nan-padded."""
 
     points: dict[str, Array]
     regions: dict[str, Array]
 
-    def __getitem__(self, rows: Array) -> "Estimates":
+    def __getitem__(self, rows: Array) -> "ReplicateEstimates":
         points, regions = ({k: v[rows] for k, v in d.items()} for d in (self.points, self.regions))
-        return Estimates(points, regions)
+        return ReplicateEstimates(points, regions)
 
 
-def exact_estimates(marginal: Distribution, frequentist: Array, probability: float) -> Estimates:
+def exact_estimates(
+    marginal: Distribution, frequentist: Array, probability: float
+) -> ReplicateEstimates:
     points, regions = {MEAN: marginal.mean()}, {}
     # Otherwise each replicate's quantiles would take a simulation of their own.
     if marginal.exact:
         points[MEDIAN] = marginal.median()
         regions[EQUAL_TAILED] = np.stack(marginal.interval(probability), axis=-1)[..., None, :]
         regions[HIGHEST_DENSITY] = marginal.hdr(probability)
-    return Estimates(points | {FREQUENTIST: frequentist}, regions)
+    return ReplicateEstimates(points | {FREQUENTIST: frequentist}, regions)
 
 
-def against_truth(estimates: Estimates, truth: float, size: int) -> Series:
+def against_truth(estimates: ReplicateEstimates, truth: float, size: int) -> Series:
     series = {(method, "error"): value - truth for method, value in estimates.points.items()}
     if FREQUENTIST in estimates.points:
         # The error of a ratio of MSEs needs their covariance, on replicates that have both.
@@ -53,7 +55,7 @@ def against_truth(estimates: Estimates, truth: float, size: int) -> Series:
     return {key: np.broadcast_to(values, size) for key, values in series.items()}
 
 
-def differences(sampled: Estimates, exact: Estimates) -> Series:
+def differences(sampled: ReplicateEstimates, exact: ReplicateEstimates) -> Series:
     """MCMC minus exact, in widths of the exact equal-tailed interval."""
     if not exact.regions:
         return {}

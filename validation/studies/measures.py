@@ -4,24 +4,31 @@ from collections.abc import Iterator, Mapping
 
 from validation.studies.estimates import EXACT, FREQUENTIST, MEAN
 from validation.studies.grid import Point
-from validation.studies.moments import Moments
+from validation.studies.moments import RunningMoments
 from validation.studies.result import Row
 
 #: Source, parameter, method and what was recorded.
 type Key = tuple[str, str, str, str]
 
 _MEASURES = {
-    "error": {"bias": Moments.average, "variance": Moments.variance, "mse": Moments.mean_square},
-    "coverage": {"coverage": Moments.proportion},
-    "width": {"width": Moments.average},
-    "difference": {"difference": Moments.average, "squared difference": Moments.mean_square},
+    "error": {
+        "bias": RunningMoments.average,
+        "variance": RunningMoments.variance,
+        "mse": RunningMoments.mean_square,
+    },
+    "coverage": {"coverage": RunningMoments.proportion},
+    "width": {"width": RunningMoments.average},
+    "difference": {
+        "difference": RunningMoments.average,
+        "squared difference": RunningMoments.mean_square,
+    },
 }
 _COMPARED = (MEAN, FREQUENTIST)
 _NONE = (float("nan"), float("nan"))
 
 
 def rows(
-    point: Point, totals: Mapping[Key, Moments], exact: Mapping[tuple[str, str, str], float]
+    point: Point, totals: Mapping[Key, RunningMoments], exact: Mapping[tuple[str, str, str], float]
 ) -> Iterator[Row]:
     truth = {label: float(value) for label, value in point.prior.by_label(point.truth).items()}
     for (source, label, method, recorded), moments in totals.items():
@@ -55,13 +62,15 @@ def rows(
             )
 
 
-def _dominated(recorded: str, moments: Moments) -> bool:
+def _dominated(recorded: str, moments: RunningMoments) -> bool:
     # An estimate that never moved owes all its spread to data too rare to have turned up.
     unseen = recorded == "error" and moments.constant
     return unseen or (recorded != "coverage" and moments.dominated)
 
 
-def _ratio(top: Moments, bottom: Moments, difference: Moments) -> tuple[float, float]:
+def _ratio(
+    top: RunningMoments, bottom: RunningMoments, difference: RunningMoments
+) -> tuple[float, float]:
     """Of two paired means, by the delta method."""
     ratio = top.mean / bottom.mean
     spread = (1 - ratio) * (top.m2 - ratio * bottom.m2) + ratio * difference.m2

@@ -10,7 +10,7 @@ from conjugate.arrays import Array
 
 
 @dataclass(frozen=True)
-class Moments:
+class RunningMoments:
     """Of the finite values in a series; ``m2`` to ``m4`` average powers of the deviations."""
 
     count: int = 0
@@ -30,13 +30,13 @@ class Moments:
         powers = (squares, squares * deviations, squares * squares)
         return cls(values.size, float(mean), *(float(power.mean()) for power in powers))
 
-    def __add__(self, other: "Moments") -> "Moments":
+    def __add__(self, other: "RunningMoments") -> "RunningMoments":
         if not (self.count and other.count):
             return self if self.count else other
         count = self.count + other.count
         mean = self.mean + (other.mean - self.mean) * other.count / count
         merged = sum(part.count / count * part._about(mean) for part in (self, other))
-        return Moments(count, mean, *np.asarray(merged).tolist())
+        return RunningMoments(count, mean, *np.asarray(merged).tolist())
 
     def _about(self, centre: float) -> Array:
         d = np.float64(self.mean - centre)

@@ -19,6 +19,8 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 
 @dataclass(frozen=True)
 class Row:
+    """One measure of one method, for one parameter at one point of a study."""
+
     prior: str
     #: The true value of every parameter, by label.
     truth: dict[str, float]
@@ -63,6 +65,20 @@ def _exponent(value: float) -> int:
 
 @dataclass(frozen=True, repr=False)
 class Study(Result):
+    """What ``study`` returns: its settings, and ``rows`` of a tidy table.
+
+    ``select`` filters the rows, and ``to_frame`` and ``to_csv`` give them all.
+
+    Examples
+    --------
+    >>> from conjugate import GammaPoisson
+    >>> from validation import study
+    >>> result = study(GammaPoisson(2, 0.5), {"theta": [3, 4]}, 30, seed=1)
+    >>> (row,) = result.select(true_theta=4, method="equal-tailed", measure="coverage")
+    >>> round(row.estimate, 2), row.replicates
+    (0.95, 10000)
+    """
+
     #: Each prior's constructor call, by the name that its rows carry.
     priors: dict[str, str]
     replicates: int
@@ -88,6 +104,7 @@ class Study(Result):
         return [row for row in self.rows if wanted.items() <= row.flat().items()]
 
     def to_frame(self) -> "pd.DataFrame":
+        """The table, with a ``true_…`` column for each parameter."""
         import pandas as pd
 
         return pd.DataFrame([row.flat() for row in self.rows]).astype({"closed_form": float})

@@ -22,9 +22,9 @@ from validation.core.settings import MOST_DRAWS_IN_A_REPLICATE, MOST_FITS, count
 from validation.core.versions import versions
 from validation.exact.design import checked_design
 from validation.studies import grid, measures
-from validation.studies.blocks import Blocks, Sampling, block_size
+from validation.studies.blocks import Blocks, ChainLength, block_size
 from validation.studies.closed_forms import closed_forms
-from validation.studies.moments import Moments
+from validation.studies.moments import RunningMoments
 from validation.studies.result import Study
 from validation.studies.wrong_models import WrongModel
 
@@ -49,9 +49,41 @@ def study(
 ) -> Study:
     """Simulate data at every combination of prior, true value and n, and score the posterior.
 
-    ``truth`` gives each parameter a value or a list of values. ``design`` holds what else the
-    family needs to simulate, such as ``{"trials": 5}``. There are 10,000 ``replicates`` at each
-    point by default, or 200 with ``mcmc``, which also fits each of them with PyMC.
+    Parameters
+    ----------
+    priors
+        One prior, a list of them, or a dict by name. All must have the same parameters.
+    truth
+        For each parameter, a true value or a list of them.
+    n
+        A sample size or a list of them.
+    replicates
+        Data sets at each point: 10,000 by default, or 200 with ``mcmc``.
+    design
+        What else the family needs to simulate, such as ``{"trials": 5}``.
+    wrong_model
+        ``HeavyTails``, ``Outliers`` or ``Overdispersion``, for data that the likelihood does not
+        describe.
+    probability
+        Of the intervals.
+    mcmc, draws, tune
+        Whether to fit each replicate with one PyMC chain too, and its length.
+    seed, workers, cluster, checkpoint, progress
+        As for ``sbc``.
+
+    Returns
+    -------
+    Study
+        Bias, variance, MSE, coverage and width, each with its Monte Carlo standard error.
+
+    Examples
+    --------
+    Hoff's IQ example, in which the posterior mean has under half the MSE of one observation:
+
+    >>> from conjugate import NormalKnownVariance
+    >>> result = study(NormalKnownVariance(100, sd=13, data_sd=13), {"theta": 112}, 1, seed=1)
+    >>> result.select(measure="mse ratio")[0].text()
+    '0.4723 ± 0.0055 (0.463)'
     """
     runner, named = Runner(workers, cluster, checkpoint, progress), grid.named_priors(priors)
     points = grid.points(named, truth, n)
@@ -69,7 +101,7 @@ def study(
         wrong_model,
         count("replicates", replicates, 10, MOST_FITS if mcmc else None),
         fraction("probability", probability, 0.9999),
-        Sampling(count("draws", draws, 100, MOST_DRAWS_IN_A_REPLICATE), count("tune", tune))
+        ChainLength(count("draws", draws, 100, MOST_DRAWS_IN_A_REPLICATE), count("tune", tune))
         if mcmc
         else None,
         seed_for(seed, checkpoint),
@@ -93,14 +125,14 @@ def study(
     }
 
     notes = version_notes(checkpoint, identity[VERSIONS])
-    totals = [defaultdict[measures.Key, Moments](Moments) for _ in points]
+    totals = [defaultdict[measures.Key, RunningMoments](RunningMoments) for _ in points]
     divergent, errors = 0, Counter[str]()
     records = runner.records(blocks, len(blocks), identity)
     with np.errstate(all="ignore"):
         for index, record in enumerate(records):
             position, _ = blocks.locate(index)
             for key, moments in record["moments"]:
-                totals[position][tuple(key)] += Moments(*moments)
+                totals[position][tuple(key)] += RunningMoments(*moments)
             divergent += record["divergent"]
             errors.update(record["errors"])
         rows = [

@@ -30,7 +30,22 @@ class WrongModel(ABC):
 
 @dataclass(frozen=True)
 class HeavyTails(WrongModel):
-    """Student t errors in place of normal ones, scaled to the same variance."""
+    """Student t errors in place of normal ones, scaled to the same variance.
+
+    Parameters
+    ----------
+    df
+        The degrees of freedom, above 2.
+
+    Examples
+    --------
+    >>> from conjugate import NormalKnownMean
+    >>> from validation import study
+    >>> wrong = HeavyTails(df=4)
+    >>> result = study(NormalKnownMean(4, 1, 0), {"sigma2": 1}, 30, wrong_model=wrong, seed=1)
+    >>> round(result.select(method="equal-tailed", measure="coverage")[0].estimate, 1)
+    0.8
+    """
 
     df: float
 
@@ -98,7 +113,24 @@ def _plain(prior: Family, point: Point, design: Values, n: int) -> dict[str, Arr
 
 @dataclass(frozen=True)
 class Outliers(_OwnParameters):
-    """With probability ``share``, an observation comes from the parameter values ``at``."""
+    """With probability ``share``, an observation comes from the parameter values ``at``.
+
+    Parameters
+    ----------
+    share
+        At most 0.5.
+    at
+        Values for some of the parameters; the others stay at the truth.
+
+    Examples
+    --------
+    >>> from conjugate import GammaPoisson
+    >>> from validation import study
+    >>> wrong = Outliers(0.1, at={"theta": 14})
+    >>> result = study(GammaPoisson(2, 0.5), {"theta": 4}, 30, wrong_model=wrong, seed=1)
+    >>> round(result.select(method="frequentist", measure="bias")[0].estimate, 1)
+    1.0
+    """
 
     share: float
     at: Mapping[str, Any]
@@ -130,8 +162,21 @@ class Outliers(_OwnParameters):
 class Overdispersion(_OwnParameters):
     """The first parameter varies between observations, about its true value, with this ``sd``.
 
-    It is normal, gamma, beta or Dirichlet, as its support requires. For a Dirichlet, ``sd`` is
-    that of the first category.
+    It is normal, gamma, beta or Dirichlet, as its support requires.
+
+    Parameters
+    ----------
+    sd
+        For a Dirichlet, that of the first category.
+
+    Examples
+    --------
+    >>> from conjugate import GammaPoisson
+    >>> from validation import study
+    >>> wrong = Overdispersion(sd=2)
+    >>> result = study(GammaPoisson(2, 0.5), {"theta": 4}, 30, wrong_model=wrong, seed=1)
+    >>> round(result.select(method="equal-tailed", measure="coverage")[0].estimate, 2)
+    0.84
     """
 
     sd: float

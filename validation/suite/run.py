@@ -6,10 +6,9 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-import joblib
-
 from conjugate import FAMILIES, InputError, NormalInverseGamma, NormalKnownVariance
 from validation.core.results import Verdict
+from validation.core.runner import Runner
 from validation.core.seeds import resolve_seed, stream
 from validation.core.settings import count
 from validation.suite import sweep
@@ -132,10 +131,10 @@ def validate(
     tasks |= {family: partial(check_properties, family, seed) for family in families}
     if _RISK_FAMILIES.intersection(families):
         tasks["risk"] = partial(run_risk_section, seed, standard.false_alarm)
-    jobs = min(joblib.cpu_count() if workers is None else count("workers", workers), len(tasks))
-    pool = joblib.Parallel(jobs, return_as="generator_unordered", batch_size=1, pre_dispatch="all")
+    keys, work = list(tasks), partial(_quietly, list(tasks.values()))
     done, cases = dict[object, Any](), dict[Planned, CaseResult]()
-    for key, outcome in pool(joblib.delayed(_quietly)(key, task) for key, task in tasks.items()):
+    for index, outcome in Runner(workers).completed(work, range(len(keys))):
+        key = keys[index]
         done[key] = outcome
         if isinstance(key, tuple):
             cases.update(zip(key, outcome, strict=True))
@@ -185,6 +184,6 @@ def _run_cases(batch: tuple[Planned, ...], seed: int, standard: Standard) -> lis
     return [each.run(seed, standard) for each in batch]
 
 
-def _quietly(key: object, task: Callable[[], Any]) -> tuple[object, Any]:
+def _quietly(tasks: list[Callable[[], Any]], index: int) -> Any:
     with warnings.catch_warnings(action="ignore"):
-        return key, task()
+        return tasks[index]()

@@ -1,0 +1,27 @@
+"""The Fitter seam: whatever turns a data set into posterior draws."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from conjugate.arrays import Values
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    #: By name, with the draws on the first axis.
+    draws: Values
+    divergences: int = 0
+    #: True where the draws form no chain, and need no thinning.
+    independent: bool = False
+    #: True where some coordinate of a chain never moved.
+    stuck: bool = False
+
+
+class Fitter(Protocol):
+    def fit(self, data: Values, rng: np.random.Generator) -> Fit:
+        """Take all randomness from ``rng``."""
+
+    def longer(self) -> "Fitter | None":
+        """The same with more draws, for a chain that mixed slowly; None if there is no such."""

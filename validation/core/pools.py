@@ -1,0 +1,127 @@
+"""Run tasks on this machine's cores. No kind of pool needs a ``__main__`` guard."""
+
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+import time
+import warnings
+from collections.abc import Callable, Generator, Iterator
+from concurrent import futures
+from contextlib import AbstractContextManager, contextmanager
+from functools import partial
+from itertools import chain, islice
+from typing import Any
+
+from conjugate import InputError
+
+type Task = Callable[[int], Any]
+type Submit = Callable[[list[int]], futures.Future[Any]]
+
+#: Their threads do not survive a fork. Nor do JAX's, which it starts at its first use.
+_UNFORKABLE = ("tensorflow", "torch", "polars", "juliacall")
+
+_task_of_this_process: Task
+
+
+def completed(
+    task: Task, indices: Iterator[int], workers: int, forkable: bool, thread_safe: bool
+) -> Generator[tuple[int, Any]]:
+    """Each index with its record, as they finish."""
+    first = list(islice(indices, workers))
+    workers, indices = len(first), chain(first, indices)
+    has_children = not multiprocessing.current_process().daemon
+    if workers <= 1 or not (has_children or thread_safe):
+        yield from ((index, task(index)) for index in indices)
+    elif has_children and forkable and _can_fork():
+        yield from _batched(_processes(task, workers, fork=True), indices, workers)
+    elif thread_safe:
+        yield from _batched(_threads(task, workers), indices, workers, 0)
+    else:
+        yield from _batched(_processes(task, workers, fork=False), indices, workers)
+
+
+def _can_fork() -> bool:
+    jax = sys.modules.get("jax._src.xla_bridge")
+    threaded = any(name in sys.modules for name in _UNFORKABLE)
+    return (
+        sys.platform == "linux" and not threaded and not (jax and getattr(jax, "_backends", True))
+    )
+
+
+def _batched(
+    pool: AbstractContextManager[Submit], indices: Iterator[int], workers: int, aim: float = 0.03
+) -> Generator[tuple[int, Any]]:
+    """Quick tasks go to a worker in batches that take about ``aim`` seconds."""
+    size, running = 1, set[futures.Future[Any]]()
+    with pool as submit:
+        while True:
+            while len(running) < 2 * workers and (batch := list(islice(indices, size))):
+                running.add(submit(batch))
+            if not running:
+                return
+            done, running = futures.wait(running, return_when=futures.FIRST_COMPLETED)
+            for future in done:
+                records, seconds = future.result()
+                size = max(1, min(2 * size, int(aim * len(records) / seconds)))
+                yield from records
+
+
+def _run(task: Task | None, batch: list[int]) -> tuple[list[tuple[int, Any]], float]:
+    started = time.perf_counter()
+    records = [(index, (task or _task_of_this_process)(index)) for index in batch]
+    return records, time.perf_counter() - started + 1e-6
+
+
+@contextmanager
+def _threads(task: Task, workers: int) -> Iterator[Submit]:
+    pool = futures.ThreadPoolExecutor(workers)
+    try:
+        yield lambda batch: pool.submit(_run, task, batch)
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def _processes(task: Task, workers: int, fork: bool) -> Iterator[Submit]:
+    """A fork inherits the task with its machine code. A fresh process is sent it by value."""
+    from joblib.externals import loky
+
+    adopt = partial(_adopt, task)
+    if fork:
+        pool = futures.ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), adopt)
+    else:
+        by_value = loky.wrap_non_picklable_objects(adopt, keep_wrapper=False)
+        pool = loky.ProcessPoolExecutor(workers, initializer=by_value)
+    try:
+        # Python warns of forking beside any thread, BLAS's too, though BLAS prepares for it.
+        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+            pool.submit(int)
+        yield lambda batch: pool.submit(_run, None, batch)
+    except futures.BrokenExecutor as error:
+        raise InputError(
+            "a worker process died, as when memory runs out. Try fewer workers"
+        ) from error
+    finally:
+        for process in list(pool._processes.values()):
+            process.terminate()
+        pool.shutdown()
+
+
+def _adopt(task: Task) -> None:
+    from threadpoolctl import threadpool_limits
+
+    global _task_of_this_process
+    _task_of_this_process = task
+    threadpool_limits(1)
+    # The parent answers Ctrl-C for all.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    threading.Thread(target=_exit_with, args=(os.getppid(),), daemon=True).start()
+
+
+def _exit_with(parent: int) -> None:
+    while os.getppid() == parent:
+        time.sleep(1)
+    os._exit(1)
