@@ -6,7 +6,7 @@ Each protocol is optional. Without one, the questions that need it go unanswered
 from collections.abc import Callable
 from typing import Any, NamedTuple, Protocol, cast, runtime_checkable
 
-from conjugate.arrays import Array, Values
+from conjugate.arrays import Array, Floats, Numbers, Values
 from conjugate.distributions import Distribution
 from conjugate.errors import UndefinedError
 from conjugate.family import Family
@@ -51,13 +51,13 @@ class Replication(NamedTuple):
 
 @runtime_checkable
 class Adjustable(Protocol):
-    def adjusted(self, label: str, shift: Array = 0.0, strength: Array = 1.0) -> Family:
+    def adjusted(self, label: str, shift: Numbers = 0.0, strength: Numbers = 1.0) -> Family:
         """With one centre shifted on its unconstrained scale, and its worth multiplied."""
 
 
 @runtime_checkable
 class Weakenable(Protocol):
-    def weakened(self, strength: Array) -> Family:
+    def weakened(self, strength: Numbers) -> Family:
         """With its worth multiplied in every parameter, where one at a time would not do."""
 
 
@@ -75,7 +75,7 @@ class Weighable(Protocol):
 
 @runtime_checkable
 class Pulling(Protocol):
-    def pull(self, statistics: Statistics) -> Array:
+    def pull(self, statistics: Statistics) -> Floats:
         """The most that the prior adds to any sum of the update, over what the data add."""
 
 
@@ -93,7 +93,7 @@ class HasReference(Protocol):
 
 @runtime_checkable
 class HasInformation(Protocol):
-    def unit_variance(self, label: str, values: Values, statistics: Statistics) -> Array:
+    def unit_variance(self, label: str, values: Values, statistics: Statistics) -> Floats:
         """One over the Fisher information in one ``unit`` of data."""
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 #: An argument that broadcasts: one number, or an array of them.
-type Numbers = float | NDArray[np.number[Any]]
+type Numbers = float | NDArray[np.float64]
 #: A result: a float64 array, or where there is no batch a NumPy scalar, which the ``Any`` admits.
 type Floats = NDArray[np.float64] | Any
 #: Either, inside the package. NumPy's stubs cannot follow values that may be both.

@@ -2,11 +2,31 @@
 
 
 class InputError(ValueError):
-    """Bad input. The message names the argument, the value and, where it can, the fix."""
+    """Bad input. The message names the argument, the value and, where it can, the fix.
+
+    Examples
+    --------
+    >>> from conjugate import BetaBinomial
+    >>> try:
+    ...     BetaBinomial(0, 1)
+    ... except InputError as error:
+    ...     print(error)
+    a is 0, but must be greater than 0
+    """
 
 
 class UndefinedError(InputError):
-    """The quantity asked for does not exist, such as the evidence under an improper prior."""
+    """The quantity asked for does not exist, such as the evidence under an improper prior.
+
+    Examples
+    --------
+    >>> from conjugate import NormalInverseGamma
+    >>> try:
+    ...     NormalInverseGamma.reference().sample()
+    ... except UndefinedError as error:
+    ...     print(error)
+    NormalInverseGamma.reference() is an improper prior, so it has no draws
+    """
 
 
 class RowError(InputError):

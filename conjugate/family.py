@@ -5,9 +5,20 @@ from collections.abc import Callable
 from typing import Any, NamedTuple, Protocol, Self, runtime_checkable
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from conjugate import checks
-from conjugate.arrays import Array, Seed, Shape, Values, draw_shape, last_axis, stack_last
+from conjugate.arrays import (
+    Array,
+    Floats,
+    Numbers,
+    Seed,
+    Shape,
+    Values,
+    draw_shape,
+    last_axis,
+    stack_last,
+)
 from conjugate.checks import call
 from conjugate.distributions import Distribution, subtract
 from conjugate.errors import InputError, UndefinedError
@@ -41,26 +52,41 @@ class Covering(Protocol):
 
 
 class Family(Frozen, Likelihood):
-    """A prior or a posterior: a frozen value whose hyperparameters may be arrays."""
+    """A prior or a posterior: a frozen value whose hyperparameters may be arrays.
+
+    A posterior has the type of its prior, and prints as its constructor call. Arrays are shaped
+    ``(*draws, *batch, *event)``, so one call updates many priors or many data sets. A label names
+    one entry of a parameter, such as ``"theta"``, ``"beta[2]"`` or ``"cov[0,1]"``.
+
+    A new family declares the abstract members here and in ``Likelihood``. What prior checks and
+    studies need besides is optional, and stands in ``conjugate.appraisal``.
+
+    Examples
+    --------
+    >>> from conjugate import BetaBinomial
+    >>> posterior = BetaBinomial(a=[1, 10], b=[1, 10]).update([1, 1, 1, 0])
+    >>> print(posterior.marginal("theta").mean().round(3))
+    [0.667 0.542]
+    """
 
     proper = True
 
     # What a family declares
 
     @abstractmethod
-    def absorb(self, statistics: Statistics, power: Array = 1.0) -> Self:
+    def absorb(self, statistics: Statistics, power: Numbers = 1.0) -> Self:
         """The posterior, with the likelihood raised to ``power``."""
 
     @abstractmethod
     def conditionals(self, values: Values) -> list[Conditional]:
         """The distribution as a product of one-dimensional conditionals."""
 
-    def log_coordinate_jacobian(self, values: Values) -> Array:
+    def log_coordinate_jacobian(self, values: Values) -> Floats:
         """log |∂ coordinates of the conditionals / ∂ parameters|, where the two differ."""
         return 0.0
 
     @abstractmethod
-    def centre(self) -> dict[str, Array]:
+    def centre(self) -> dict[str, Floats]:
         """A point well inside the bulk, which exists even where the mean does not."""
 
     @abstractmethod
@@ -72,13 +98,40 @@ class Family(Frozen, Likelihood):
     @abstractmethod
     def _predictive(self, *args: Any, **design: Any) -> Distribution: ...
 
-    def risk(self, truth: Values, n: Array, *args: Any, **design: Any) -> Risk:
-        """The posterior mean's sampling properties, where it shrinks by one weight."""
+    def risk(self, truth: Values, n: Numbers, *args: Any, **design: Any) -> Risk:
+        """How the posterior mean does over repeated data, where it shrinks by one weight.
+
+        Parameters
+        ----------
+        truth : mapping
+            The true value of each parameter.
+        n : array_like
+            The observations in each data set.
+        *args, **design
+            As for ``update``, such as ``trials`` or ``exposure``.
+
+        Returns
+        -------
+        Risk
+            Its bias, variance and MSE, beside the MSE of the usual unbiased estimator.
+
+        Raises
+        ------
+        UndefinedError
+            If the family has no such closed form.
+
+        Examples
+        --------
+        >>> from conjugate import NormalKnownVariance
+        >>> risk = NormalKnownVariance(0, sd=1, data_sd=2).risk({"theta": 1}, n=4)
+        >>> print(risk.bias, risk.mse, risk.estimator_mse)
+        -0.5 0.5 1.0
+        """
         raise UndefinedError(f"the risk of {type(self).__name__} has no closed form")
 
     # What a family declares to have its priors checked. Without one, that question goes unanswered.
 
-    def adjusted(self, label: str, shift: Array = 0.0, strength: Array = 1.0) -> Self:
+    def adjusted(self, label: str, shift: Numbers = 0.0, strength: Numbers = 1.0) -> Self:
         """With one centre shifted on its unconstrained scale, and its worth multiplied."""
         raise self._undeclared("way to move or weaken it")
 
@@ -89,14 +142,14 @@ class Family(Frozen, Likelihood):
     def worth(self, label: str, statistics: Statistics = None) -> Any:
         raise self._undeclared("effective sample size")
 
-    def weakened(self, strength: Array) -> Self:
+    def weakened(self, strength: Numbers) -> Self:
         """With its worth multiplied in every parameter."""
         prior = self
         for label in self.labels:
             prior = prior.adjusted(label, strength=strength)
         return prior
 
-    def pull(self, statistics: Statistics) -> Array:
+    def pull(self, statistics: Statistics) -> Floats:
         """The most that the prior adds to any sum of the update, over what the data add."""
         raise self._undeclared("measure of its pull on the posterior")
 
@@ -104,7 +157,7 @@ class Family(Frozen, Likelihood):
         """The reference prior, or a proper one that gives the same posterior to 12 digits."""
         raise self._undeclared("reference prior")
 
-    def unit_variance(self, label: str, values: Values, statistics: Statistics) -> Array:
+    def unit_variance(self, label: str, values: Values, statistics: Statistics) -> Floats:
         """One over the Fisher information in one ``unit`` of data."""
         raise self._undeclared("Fisher information")
 
@@ -126,7 +179,7 @@ class Family(Frozen, Likelihood):
         return self
 
     @property
-    def parts(self) -> list[tuple[Array, "Family"]]:
+    def parts(self) -> list[tuple[Floats, "Family"]]:
         """The log weight and the prior of each component. Only a mixture has several."""
         return [(0.0, self)]
 
@@ -135,14 +188,25 @@ class Family(Frozen, Likelihood):
         """The same components without their weights."""
         return [part for _, part in self.parts]
 
-    def centred_at(self, label: str, value: Array) -> Self:
+    def centred_at(self, label: str, value: Numbers) -> Self:
         free = self.locate(label)[0].support.unconstrain
         return self.adjusted(label, free(value) - free(self.by_label(self.centre())[label]))
 
     def vague(self, statistics: Statistics = None, **centres: Array) -> "Family":
         """A prior worth one observation in every parameter, and at least twice as wide as this.
 
-        It has the same centre, but for the labels in ``centres``.
+        Parameters
+        ----------
+        statistics : optional
+            Of the data. A regression needs them to say what one observation is worth.
+        **centres
+            New centres, by label. The other labels keep theirs.
+
+        Examples
+        --------
+        >>> from conjugate import NormalKnownVariance
+        >>> NormalKnownVariance(3, sd=1, data_sd=8).vague()
+        NormalKnownVariance(mean=3.0, sd=8.0, data_sd=8.0)
         """
         self.require_proper("centre to keep")
         centre: dict[str, Array] = {}
@@ -157,18 +221,68 @@ class Family(Frozen, Likelihood):
             raise UndefinedError(f"{type(first).__name__} declares no vague prior")
         return first.covering(self, {k: v[()] for k, v in centre.items()}, statistics)
 
-    def robust(self, weight: Array = 0.2, vague: "Family | None" = None) -> "Family":
-        """The mixture that gives ``weight`` to a vague component (Schmidli et al. 2014)."""
+    def robust(self, weight: ArrayLike = 0.2, vague: "Family | None" = None) -> "Family":
+        """The mixture of this prior and a vague one, which gives way when the data conflict.
+
+        Parameters
+        ----------
+        weight : array_like
+            The vague component's share, between 0 and 1.
+        vague : Family, optional
+            That component; ``self.vague()`` by default.
+
+        References
+        ----------
+        Schmidli et al. (2014), Robust meta-analytic-predictive priors in clinical trials with
+        historical control information.
+
+        Examples
+        --------
+        >>> from conjugate import BetaBinomial
+        >>> prior = BetaBinomial(15, 50).robust(0.2)
+        >>> print(prior.weights, prior.components[1])
+        [0.8 0.2] BetaBinomial(a=1.0, b=1.0)
+        """
         weight = checks.real("weight", weight)
         checks.require((weight > 0) & (weight < 1), "weight", weight, "must lie between 0 and 1")
         mixture: Callable[..., Family] = FAMILIES["Mixture"]
         return mixture(stack_last([1 - weight, weight]), [self, vague or self.vague()])
 
-    def update(self, *args: Any, power: Array = 1.0, **kwargs: Any) -> Self:
-        """The posterior after the observations. Their last axis is the rows of one data set."""
+    def update(self, *args: Any, power: ArrayLike = 1.0, **kwargs: Any) -> Self:
+        """The posterior after some observations.
+
+        Parameters
+        ----------
+        *args, **kwargs
+            The outcome and then the design, as the family's own docstring names them. Their
+            last axis is the rows of one data set, and any axes before it are a batch.
+        power : array_like
+            The likelihood is raised to this; 0.5 counts each observation as half.
+
+        Examples
+        --------
+        >>> from conjugate import GammaPoisson
+        >>> GammaPoisson(2, 1).update([3, 0], exposure=[1.5, 0.5])
+        GammaPoisson(shape=5.0, rate=3.0)
+        """
         return self._posterior(self.statistics(call(self.observe, args, kwargs)), power)
 
-    def update_summary(self, *args: Any, power: Array = 1.0, **kwargs: Any) -> Self:
+    def update_summary(self, *args: Any, power: ArrayLike = 1.0, **kwargs: Any) -> Self:
+        """The posterior after data of which only a summary is known.
+
+        Parameters
+        ----------
+        *args, **kwargs
+            The summary, as the family's own docstring names it. Not every family takes one.
+        power : array_like
+            As for ``update``.
+
+        Examples
+        --------
+        >>> from conjugate import BetaBinomial
+        >>> BetaBinomial(1, 1).update_summary(successes=6, trials=20, power=0.5)
+        BetaBinomial(a=4.0, b=8.0)
+        """
         return self._posterior(call(self.summary_statistics, args, kwargs), power)
 
     def _posterior(self, statistics: Statistics, power: Array) -> Self:
@@ -183,12 +297,25 @@ class Family(Frozen, Likelihood):
             ) from None
 
     def marginal(self, label: str) -> Distribution:
-        """The distribution of one entry, such as ``"theta"``, ``"beta[2]"`` or ``"cov[0,1]"``."""
+        """The distribution of one entry, with all others integrated out.
+
+        Parameters
+        ----------
+        label : str
+            One of ``labels``, such as ``"theta"``, ``"beta[2]"`` or ``"cov[0,1]"``.
+
+        Examples
+        --------
+        >>> from conjugate import NormalInverseGamma
+        >>> print(NormalInverseGamma(0, 1, nu=4, s2=3).marginal("sigma2").mean())
+        6.0
+        """
         self.require_proper("marginal distributions")
         parameter, index = self.locate(label)
         return self._marginal(parameter.name, index)
 
     def locate(self, label: str) -> tuple[Parameter, Shape]:
+        """The parameter that a label names, and the index of the entry within it."""
         name, _, position = label.replace(" ", "").removesuffix("]").partition("[")
         parts = position.split(",") if position else []
         for parameter in self.parameters:
@@ -201,39 +328,110 @@ class Family(Frozen, Likelihood):
         raise InputError(f"there is no parameter {label!r}; choose from {', '.join(self.labels)}")
 
     def predictive(self, *args: Any, **design: Any) -> Distribution:
-        """The distribution of one new observation; of each of its entries, if it is a vector."""
+        """The distribution of one new observation; of each of its entries, if it is a vector.
+
+        Parameters
+        ----------
+        *args, **design
+            That observation's design, such as ``trials``, ``exposure`` or a row ``X``.
+
+        Examples
+        --------
+        >>> from conjugate import BetaBinomial
+        >>> print(f"{BetaBinomial(1, 1).predictive(trials=4).pmf(2):.3f}")
+        0.200
+        """
         self.require_proper("predictive distribution")
         return call(self._predictive, args, design)
 
-    def sample(self, size: int | Shape = (), rng: Seed = None) -> dict[str, Array]:
-        """Independent joint draws, shaped ``(*size, *batch, *event)``."""
+    def sample(self, size: int | Shape = (), rng: Seed = None) -> dict[str, Floats]:
+        """Independent, exact draws of all the parameters together.
+
+        Parameters
+        ----------
+        size : int or tuple of int
+            Such as ``(chains, draws)``.
+        rng : int or Generator, optional
+            The seed.
+
+        Returns
+        -------
+        dict
+            For each parameter, an array shaped ``(*size, *batch, *event)``.
+
+        Examples
+        --------
+        >>> from conjugate import DirichletMultinomial
+        >>> DirichletMultinomial([1, 2, 3]).sample((4, 100), rng=1)["theta"].shape
+        (4, 100, 3)
+        """
         self.require_proper("draws")
         shape = draw_shape(checks.whole("size", size), self.batch_shape)
         return self._draw(shape, np.random.default_rng(rng))
 
-    def log_density(self, values: Values) -> Array:
+    def log_density(self, values: Values) -> Floats:
+        """The joint log density, with its constant, at ``values`` given by parameter.
+
+        Examples
+        --------
+        >>> from conjugate import GammaPoisson
+        >>> print(f"{GammaPoisson(1, 1).log_density({'theta': 2.0}):.3f}")
+        -2.000
+        """
         terms = (part.distribution.logpdf(part.value) for part in self.conditionals(values))
         return sum(terms, self.log_coordinate_jacobian(values))
 
-    def uniforms(self, values: Values) -> Array:
-        """Successive conditional CDFs, on a new last axis. Exact draws become independent."""
+    def uniforms(self, values: Values) -> Floats:
+        """Successive conditional CDFs at ``values``, on a new last axis.
+
+        Exact draws become independent uniforms, which is how other draws are judged.
+
+        Examples
+        --------
+        >>> from conjugate import NormalKnownVariance
+        >>> print(NormalKnownVariance(3, sd=1, data_sd=1).uniforms({"theta": 3.0}))
+        [0.5]
+        """
         return stack_last([part.distribution.cdf(part.value) for part in self.conditionals(values)])
 
-    def log_likelihood(self, values: Values, *args: Any, **kwargs: Any) -> Array:
-        """Of the data, which are given as for ``update``."""
+    def log_likelihood(self, values: Values, *args: Any, **kwargs: Any) -> Floats:
+        """The log probability of the data, with its constant.
+
+        Parameters
+        ----------
+        values : mapping
+            The value of each parameter.
+        *args, **kwargs
+            The data, as for ``update``.
+
+        Examples
+        --------
+        >>> from conjugate import BetaBinomial
+        >>> print(np.exp(BetaBinomial(1, 1).log_likelihood({"theta": 0.5}, [1, 0, 1])).round(3))
+        0.125
+        """
         return self.log_likelihood_terms(values, call(self.observe, args, kwargs)).sum(-1)
 
-    def log_evidence(self, *args: Any, **kwargs: Any) -> Array:
-        """The log probability of the data, given as for ``update``, averaged over this prior."""
+    def log_evidence(self, *args: Any, **kwargs: Any) -> Floats:
+        """The log probability of the data, given as for ``update``, averaged over this prior.
+
+        The difference between two priors' is the log of their Bayes factor.
+
+        Examples
+        --------
+        >>> from conjugate import BetaBinomial
+        >>> print(np.exp(BetaBinomial(1, 1).log_evidence([3], trials=9)).round(3))
+        0.1
+        """
         self.require_proper("evidence")
         return self.log_normaliser(call(self.observe, args, kwargs))
 
-    def log_normaliser(self, data: Values) -> Array:
+    def log_normaliser(self, data: Values) -> Floats:
         """log ∫ prior × likelihood, which an improper prior has too."""
         point, ratio = self.prior_over_posterior(self.absorb(self.statistics(data)))
         return ratio + self.log_likelihood_terms(point, data).sum(-1)
 
-    def prior_over_posterior(self, posterior: Self) -> tuple[dict[str, Array], Array]:
+    def prior_over_posterior(self, posterior: Self) -> tuple[dict[str, Floats], Floats]:
         """A point in the posterior's bulk, and the log of that ratio there.
 
         Evidence is prior × likelihood / posterior at any point. In the bulk every term is small,
@@ -243,19 +441,47 @@ class Family(Frozen, Likelihood):
         return point, self.log_density(point) - posterior.log_density(point)
 
     def minus(self, other: "Family", label: str | None = None) -> Distribution:
-        """The distribution of this group's parameter minus an independent group's."""
+        """The distribution of this group's parameter minus an independent group's.
+
+        Parameters
+        ----------
+        other : Family
+            The other group's prior or posterior.
+        label : str, optional
+            The entry to compare; the first by default.
+
+        Examples
+        --------
+        >>> from conjugate import BetaBinomial
+        >>> difference = BetaBinomial(15, 7).minus(BetaBinomial(8, 14))
+        >>> print("{:.2f} to {:.2f}".format(*difference.interval()))
+        0.03 to 0.58
+        """
         label = label or self.labels[0]
         return subtract(self.marginal(label), other.marginal(label))
 
-    def probability_greater(self, other: "Family", label: str | None = None) -> Array:
-        """The probability that this group's parameter exceeds an independent group's."""
+    def probability_greater(self, other: "Family", label: str | None = None) -> Floats:
+        """The probability that this group's parameter exceeds an independent group's.
+
+        Parameters
+        ----------
+        other, label
+            As for ``minus``.
+
+        Examples
+        --------
+        >>> from conjugate import GammaPoisson
+        >>> print(f"{GammaPoisson(219, 112).probability_greater(GammaPoisson(68, 45)):.2f}")
+        0.97
+        """
         return self.minus(other, label).sf(0.0)
 
     @property
     def labels(self) -> list[str]:
+        """The name of each distinct entry of each parameter."""
         return [label for parameter in self.parameters for label in parameter.entries]
 
-    def by_label(self, values: Values) -> dict[str, Array]:
+    def by_label(self, values: Values) -> dict[str, Floats]:
         """Split arrays of parameter values into one array for each label."""
         values = {name: np.asarray(value) for name, value in values.items()}
         return {
@@ -266,6 +492,7 @@ class Family(Frozen, Likelihood):
         }
 
     def require_proper(self, what: str) -> None:
+        """Raise ``UndefinedError`` if this prior is improper, and so has no ``what``."""
         if not self.proper:
             raise UndefinedError(f"{self!r} is an improper prior, so it has no {what}")
 

@@ -10,6 +10,8 @@ from conjugate.errors import InputError
 
 
 class Frozen:
+    """Named arrays that cannot be changed, and that compare and print by value."""
+
     #: The constructor's arguments as they are printed, each with its number of event axes.
     hyperparameter_axes: ClassVar[Mapping[str, int]]
 
@@ -36,10 +38,12 @@ class Frozen:
 
     @property
     def hyperparameters(self) -> dict[str, Any]:
+        """The constructor's arguments, by name."""
         return {name: getattr(self, name) for name in self.hyperparameter_axes}
 
     @property
     def batch_shape(self) -> Shape:
+        """The shape of the batch of priors that this holds; ``()`` for a single one."""
         values = ((getattr(self, name), axes) for name, axes in self.hyperparameter_axes.items())
         shapes = [value.shape[: value.ndim - axes] for value, axes in values if value.ndim > axes]
         return np.broadcast_shapes(*shapes) if shapes else ()

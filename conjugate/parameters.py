@@ -148,6 +148,14 @@ def label(name: str, index: Shape) -> str:
 
 @dataclass(frozen=True)
 class Parameter:
+    """A parameter's name, the set that it lives in, and the shape of one value.
+
+    Examples
+    --------
+    >>> list(Parameter("cov", COVARIANCE, (2, 2)).entries)
+    ['cov[0,0]', 'cov[0,1]', 'cov[1,1]']
+    """
+
     name: str
     support: Support
     shape: Shape = ()

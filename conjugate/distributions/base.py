@@ -8,7 +8,7 @@ import numpy as np
 from scipy import special
 
 from conjugate import checks
-from conjugate.arrays import Array, Seed, Shape, draw_shape
+from conjugate.arrays import Array, Floats, Numbers, Seed, Shape, draw_shape
 from conjugate.distributions.regions import highest_density, highest_point
 from conjugate.distributions.roots import find_root
 from conjugate.errors import UndefinedError
@@ -20,75 +20,189 @@ FARTHEST = 1e270
 
 @dataclass(frozen=True, eq=False)
 class Distribution(ABC):
-    """Parameters may be arrays. A moment that diverges is inf; one that is undefined is nan."""
+    """A distribution of one number, as ``marginal``, ``predictive`` and ``minus`` return.
+
+    Its parameters may be arrays, and the arguments of its methods broadcast against them. A moment
+    that diverges is inf, and one that is undefined is nan.
+
+    Examples
+    --------
+    >>> from conjugate.distributions import Gamma
+    >>> print(Gamma(np.array([2.0, 8.0]), 4.0).mean())
+    [0.5 2. ]
+    """
 
     discrete: ClassVar[bool] = False
     #: False where quantiles and densities are estimated from exact draws.
     exact: ClassVar[bool] = True
 
     @abstractmethod
-    def mean(self) -> Array: ...
+    def mean(self) -> Floats:
+        """The mean.
+
+        Examples
+        --------
+        >>> from conjugate.distributions import Beta
+        >>> print(Beta(3, 9).mean())
+        0.25
+        """
 
     @abstractmethod
-    def var(self) -> Array: ...
+    def var(self) -> Floats:
+        """The variance.
+
+        Examples
+        --------
+        >>> from conjugate.distributions import Gamma
+        >>> print(Gamma(8, 4).var())
+        0.5
+        """
 
     @abstractmethod
-    def logpdf(self, x: Array) -> Array: ...
+    def logpdf(self, x: Numbers) -> Floats:
+        """The log density at ``x``, or for counts the log probability; −inf outside the support.
+
+        Examples
+        --------
+        >>> from conjugate.distributions import Normal
+        >>> print(f"{Normal(0, 1).logpdf(40):.2f}")
+        -800.92
+        """
 
     @abstractmethod
-    def cdf(self, x: Array) -> Array: ...
+    def cdf(self, x: Numbers) -> Floats:
+        """The probability of ``x`` or less.
+
+        Examples
+        --------
+        >>> from conjugate.distributions import Beta
+        >>> print(Beta(2, 1).cdf(0.5))
+        0.25
+        """
 
     @abstractmethod
-    def sf(self, x: Array) -> Array: ...
+    def sf(self, x: Numbers) -> Floats:
+        """The probability of more than ``x``. Unlike 1 − cdf, it keeps its digits far out.
+
+        Examples
+        --------
+        >>> from conjugate.distributions import Normal
+        >>> print(f"{Normal(0, 1).sf(10):.3g}")
+        7.62e-24
+        """
 
     @abstractmethod
-    def ppf(self, q: Array) -> Array: ...
+    def ppf(self, q: Numbers) -> Floats:
+        """The quantile with probability ``q`` below it: the inverse of ``cdf``.
+
+        Examples
+        --------
+        >>> from conjugate.distributions import Beta
+        >>> print(f"{Beta(2, 1).ppf(0.25):.3f}")
+        0.500
+        """
 
     @abstractmethod
-    def isf(self, q: Array) -> Array: ...
+    def isf(self, q: Numbers) -> Floats:
+        """The quantile with probability ``q`` above it: the inverse of ``sf``.
+
+        Examples
+        --------
+        >>> from conjugate.distributions import Normal
+        >>> print(f"{Normal(0, 1).isf(0.025):.2f}")
+        1.96
+        """
 
     @abstractmethod
-    def draw(self, shape: Shape, rng: np.random.Generator) -> Array:
+    def draw(self, shape: Shape, rng: np.random.Generator) -> Floats:
         """Draws of exactly this shape, which ends in the distribution's own."""
 
     @property
     def shape(self) -> Shape:
+        """The shape of the batch of distributions that this holds."""
         return np.broadcast_shapes(*(np.shape(getattr(self, f.name)) for f in fields(self)))
 
-    def support(self) -> tuple[Array, Array]:
+    def support(self) -> tuple[Floats, Floats]:
+        """The least and the greatest possible value."""
         return -np.inf, np.inf
 
-    def tail_powers(self) -> tuple[Array, Array]:
+    def tail_powers(self) -> tuple[Floats, Floats]:
         """The power of the distance by which each tail falls off; inf where it falls faster.
 
         The distance is to the end of the support, or one over x where there is no end.
         """
         return np.inf, np.inf
 
-    def sample(self, size: int | Shape = (), rng: Seed = None) -> Array:
+    def sample(self, size: int | Shape = (), rng: Seed = None) -> Floats:
+        """Independent draws, shaped ``(*size, *shape)``.
+
+        Parameters
+        ----------
+        size : int or tuple of int
+            How many, or their shape.
+        rng : int or Generator, optional
+            The seed.
+
+        Examples
+        --------
+        >>> from conjugate.distributions import Normal
+        >>> Normal(np.zeros(3), 1).sample(100, rng=1).shape
+        (100, 3)
+        """
         return self.draw(draw_shape(size, self.shape), np.random.default_rng(rng))
 
-    def std(self) -> Array:
+    def std(self) -> Floats:
+        """The standard deviation.
+
+        Examples
+        --------
+        >>> from conjugate.distributions import Gamma
+        >>> print(Gamma(4, 4).std())
+        0.5
+        """
         return np.sqrt(self.var())
 
-    def median(self) -> Array:
+    def median(self) -> Floats:
+        """The value with half of the probability on each side.
+
+        Examples
+        --------
+        >>> from conjugate.distributions import Gamma
+        >>> print(f"{Gamma(1, 1).median():.4f}")
+        0.6931
+        """
         return self.ppf(0.5)
 
-    def mode(self) -> Array:
-        """The highest point of the density; nan where several share it."""
+    def mode(self) -> Floats:
+        """The highest point of the density; nan where several share it.
+
+        Examples
+        --------
+        >>> from conjugate.distributions import Beta
+        >>> print(Beta(3, 9).mode())
+        0.2
+        """
         return highest_point(self)
 
-    def pdf(self, x: Array) -> Array:
+    def pdf(self, x: Numbers) -> Floats:
+        """The density at ``x``, or for counts the probability.
+
+        Examples
+        --------
+        >>> from conjugate.distributions import Beta
+        >>> print(f"{Beta(2, 2).pdf(0.5):.3f}")
+        1.500
+        """
         return np.exp(self.logpdf(x))
 
-    def slope(self, x: Array) -> Array:
+    def slope(self, x: Numbers) -> Floats:
         """The derivative of the log density."""
         step = 1e-5 * (self.isf(0.25) - self.ppf(0.25))
         return (self.logpdf(x + step) - self.logpdf(x - step)) / (2 * step)
 
-    def at_score(self, z: Array) -> Array:
+    def at_score(self, z: Numbers) -> Floats:
         """The quantile as far into its tail as ``z`` is in the standard normal's."""
-        tail = special.ndtr(-abs(z))
+        tail = special.ndtr(-np.abs(z))
         # Zero is the cheap argument, so each point pays for one tail only.
         lower, upper = self.ppf(np.where(z < 0, tail, 0.0)), self.isf(np.where(z < 0, 0.0, tail))
         return np.where(z < 0, lower, upper)[()]
@@ -97,19 +211,35 @@ class Distribution(ABC):
         """Bounds on a quantile, on a new first axis, for where those are quicker than it is."""
         return np.stack([self.isf(q) if upper else self.ppf(q)] * 2)
 
-    def landmarks(self) -> Array:
+    def landmarks(self) -> Floats:
         """Sorted points, on a new first axis, close enough to show every bend of the density."""
         z = np.linspace(-7.5, 7.5, 41)
         return self.at_score(z.reshape((-1,) + (1,) * len(self.shape)))
 
-    def nodes(self, step: float) -> tuple[Array, Array]:
+    def nodes(self, step: float) -> tuple[Floats, Floats]:
         """Points and weights, on a new first axis, for the mean of a smooth function."""
         z = np.arange(-8, 8 + step / 2, step).reshape((-1,) + (1,) * len(self.shape))
         weights = np.exp(-(z**2) / 2)
         return self.at_score(z), weights / weights.sum()
 
-    def interval(self, probability: float = 0.95) -> tuple[Array, Array]:
-        """The equal-tailed interval."""
+    def interval(self, probability: float = 0.95) -> tuple[Floats, Floats]:
+        """The equal-tailed interval.
+
+        Parameters
+        ----------
+        probability : float
+            The mass between the ends. Where floats cannot meet it, they are rounded outwards.
+
+        Returns
+        -------
+        lower, upper : ndarray
+
+        Examples
+        --------
+        >>> from conjugate.distributions import Beta
+        >>> print("{:.3f} to {:.3f}".format(*Beta(3, 9).interval(0.95)))
+        0.060 to 0.518
+        """
         tail = (1 - checks.probability("probability", probability)) / 2
         if any(getattr(value, "size", 1) > _WORTH_A_THREAD for value in vars(self).values()):
             from concurrent.futures import ThreadPoolExecutor
@@ -120,12 +250,40 @@ class Distribution(ABC):
                 return lower.result(), upper
         return self.ppf(tail), self.isf(tail)
 
-    def hdr(self, probability: float = 0.95) -> Array:
-        """The highest-density region, shaped ``(*batch, intervals, 2)`` and padded with nan."""
+    def hdr(self, probability: float = 0.95) -> Floats:
+        """The highest-density region: the shortest set of intervals that holds ``probability``.
+
+        Returns
+        -------
+        ndarray, shape (*batch, intervals, 2)
+            The ends of each interval in order. Members of a batch with fewer are padded with nan.
+
+        Examples
+        --------
+        >>> from conjugate.distributions import Beta
+        >>> Beta(0.5, 0.5).hdr(0.5).round(3).tolist()
+        [[0.0, 0.146], [0.854, 1.0]]
+        """
         return highest_density(self, checks.probability("probability", probability))
 
-    def hdi(self, probability: float = 0.95) -> tuple[Array, Array]:
-        """The highest-density interval. Raises where the region is not a single interval."""
+    def hdi(self, probability: float = 0.95) -> tuple[Floats, Floats]:
+        """The highest-density interval: the shortest that holds ``probability``.
+
+        Returns
+        -------
+        lower, upper : ndarray
+
+        Raises
+        ------
+        UndefinedError
+            If the highest-density region is several intervals, which ``hdr`` returns.
+
+        Examples
+        --------
+        >>> from conjugate.distributions import Beta
+        >>> print("{:.3f} to {:.3f}".format(*Beta(3, 9).hdi(0.95)))
+        0.041 to 0.484
+        """
         region = self.hdr(probability)
         if region.shape[-2] > 1:
             raise UndefinedError(
@@ -139,9 +297,9 @@ class SinglePeaked(Distribution):
     """For distributions that work out their highest-density interval directly."""
 
     @abstractmethod
-    def hdi(self, probability: float = 0.95) -> tuple[Array, Array]: ...
+    def hdi(self, probability: float = 0.95) -> tuple[Floats, Floats]: ...
 
-    def hdr(self, probability: float = 0.95) -> Array:
+    def hdr(self, probability: float = 0.95) -> Floats:
         return np.stack(np.broadcast_arrays(*self.hdi(probability)), axis=-1)[..., None, :]
 
 
@@ -154,10 +312,10 @@ class Inverted(Distribution):
     @abstractmethod
     def _quantile(self, q: Array, *, upper: bool) -> Array: ...
 
-    def ppf(self, q: Array) -> Array:
+    def ppf(self, q: Numbers) -> Floats:
         return self._quantile(q, upper=False)
 
-    def isf(self, q: Array) -> Array:
+    def isf(self, q: Numbers) -> Floats:
         return self._quantile(q, upper=True)
 
     def invert(self, q: Array, low: Array, high: Array, *, upper: bool) -> Array:

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import special
 
 from conjugate import checks
-from conjugate.arrays import Array, Shape
+from conjugate.arrays import Array, Floats, Numbers, Shape
 from conjugate.distributions.base import Distribution
 from conjugate.distributions.roots import find_root
 from conjugate.distributions.skewed import Skewed, at_edge, ratio
@@ -21,36 +21,49 @@ def log_beta_mass(a: Array, b: Array, p: Array, q: Array) -> Array:
 
 @dataclass(frozen=True, eq=False)
 class Beta(Skewed):
-    a: Array
-    b: Array
+    """The distribution of a proportion.
 
-    def support(self) -> tuple[Array, Array]:
+    Parameters
+    ----------
+    a, b : float or ndarray
+        The shapes. The mean is a / (a + b).
+
+    Examples
+    --------
+    >>> print(Beta(3, 9).mean())
+    0.25
+    """
+
+    a: Numbers
+    b: Numbers
+
+    def support(self) -> tuple[Floats, Floats]:
         return 0.0, 1.0
 
-    def tail_powers(self) -> tuple[Array, Array]:
+    def tail_powers(self) -> tuple[Floats, Floats]:
         return self.a, self.b
 
     def mirrored(self) -> "Beta":
         """The distribution of 1 − x, which keeps the digits that floats lose near 1."""
         return Beta(self.b, self.a)
 
-    def mean(self) -> Array:
+    def mean(self) -> Floats:
         return self.a / (self.a + self.b)
 
-    def var(self) -> Array:
+    def var(self) -> Floats:
         total = self.a + self.b
         return self.a / total * (self.b / total) / (total + 1)
 
     def _two_peaks(self) -> Array:
         return (self.a < 1) & (self.b < 1)
 
-    def mode(self) -> Array:
+    def mode(self) -> Floats:
         with np.errstate(divide="ignore", invalid="ignore"):
             inside = np.divide(self.a - 1, self.a + self.b - 2)
         mode = np.where((self.a > 1) & (self.b > 1), inside, (self.a > self.b) * 1.0)
         return np.where(self._two_peaks() | ((self.a == 1) & (self.b == 1)), np.nan, mode)[()]
 
-    def logpdf(self, x: Array) -> Array:
+    def logpdf(self, x: Numbers) -> Floats:
         x = np.asarray(x, float)
         p = np.clip(x, TINY, np.nextafter(1, 0))
         value = log_beta_mass(self.a, self.b, p, 1 - p) - np.log(p) - np.log1p(-p)
@@ -64,22 +77,22 @@ class Beta(Skewed):
     def _log_constant(self) -> Array:
         return -special.betaln(self.a, self.b)
 
-    def slope(self, x: Array) -> Array:
+    def slope(self, x: Numbers) -> Floats:
         return (self.a - 1) / x - (self.b - 1) / (1 - x)
 
-    def cdf(self, x: Array) -> Array:
+    def cdf(self, x: Numbers) -> Floats:
         return beta_tail(self.a, self.b, np.clip(x, 0, 1), upper=False)
 
-    def sf(self, x: Array) -> Array:
+    def sf(self, x: Numbers) -> Floats:
         return beta_tail(self.a, self.b, np.clip(x, 0, 1), upper=True)
 
-    def ppf(self, q: Array) -> Array:
+    def ppf(self, q: Numbers) -> Floats:
         return beta_quantile(self.a, self.b, q, upper=False)
 
-    def isf(self, q: Array) -> Array:
+    def isf(self, q: Numbers) -> Floats:
         return beta_quantile(self.a, self.b, q, upper=True)
 
-    def hdi(self, probability: float = 0.95) -> tuple[Array, Array]:
+    def hdi(self, probability: float = 0.95) -> tuple[Floats, Floats]:
         if np.any(self._two_peaks()):
             return Distribution.hdi(self, probability)
         # Mirror so that the mass lies near 0, where floats are dense.
@@ -92,7 +105,7 @@ class Beta(Skewed):
         stop = np.where(mirrored, _one_minus(low, towards=1), high + shift)
         return start[()], stop[()]
 
-    def hdr(self, probability: float = 0.95) -> Array:
+    def hdr(self, probability: float = 0.95) -> Floats:
         two_peaks = self._two_peaks()
         if not np.any(two_peaks):
             return super().hdr(probability)
@@ -121,36 +134,49 @@ class Beta(Skewed):
         region = np.stack(np.broadcast_arrays(0.0, left, right, 1.0), axis=-1)
         return region.reshape((*self.shape, 2, 2))
 
-    def draw(self, shape: Shape, rng: np.random.Generator) -> Array:
+    def draw(self, shape: Shape, rng: np.random.Generator) -> Floats:
         return rng.beta(self.a, self.b, shape)
 
 
 @dataclass(frozen=True, eq=False)
 class BetaPrime(Skewed):
-    """``scale`` times the odds of a beta variable. It covers the F and Lomax distributions."""
+    """A multiple of the odds of a beta variable. It covers the F and Lomax distributions.
 
-    a: Array
-    b: Array
-    scale: Array = 1.0
+    Parameters
+    ----------
+    a, b : float or ndarray
+        The beta's shapes.
+    scale : float or ndarray
+        The multiple.
+
+    Examples
+    --------
+    >>> print(BetaPrime(1, 3, scale=10).mean())
+    5.0
+    """
+
+    a: Numbers
+    b: Numbers
+    scale: Numbers = 1.0
 
     def _shares(self, x: Array) -> tuple[Array, Array]:
         x = np.maximum(x, 0)
         finite = np.minimum(x, 1e300)
         return finite / (finite + self.scale), self.scale / (x + self.scale)
 
-    def tail_powers(self) -> tuple[Array, Array]:
+    def tail_powers(self) -> tuple[Floats, Floats]:
         return self.a, self.b
 
-    def mean(self) -> Array:
+    def mean(self) -> Floats:
         return ratio(self.scale * self.a, self.b - 1)
 
-    def var(self) -> Array:
+    def var(self) -> Floats:
         return ratio(self.mean() ** 2 * (1 + np.maximum(self.b - 1, 0) / self.a), self.b - 2)
 
-    def mode(self) -> Array:
+    def mode(self) -> Floats:
         return self.scale * np.maximum(self.a - 1, 0) / (self.b + 1)
 
-    def logpdf(self, x: Array) -> Array:
+    def logpdf(self, x: Numbers) -> Floats:
         x = np.asarray(x, float)
         safe = np.clip(x, TINY, 1e300)
         inside = log_beta_mass(self.a, self.b, *self._shares(safe)) - np.log(safe)
@@ -163,27 +189,27 @@ class BetaPrime(Skewed):
     def _log_constant(self) -> Array:
         return -special.betaln(self.a, self.b) - np.log(self.scale)
 
-    def slope(self, x: Array) -> Array:
+    def slope(self, x: Numbers) -> Floats:
         return (self.a - 1) / x - (self.a + self.b) / (x + self.scale)
 
-    def cdf(self, x: Array) -> Array:
+    def cdf(self, x: Numbers) -> Floats:
         return beta_cdf(self.a, self.b, *self._shares(x))
 
-    def sf(self, x: Array) -> Array:
+    def sf(self, x: Numbers) -> Floats:
         return beta_cdf(self.b, self.a, *self._shares(x)[::-1])
 
-    def ppf(self, q: Array) -> Array:
+    def ppf(self, q: Numbers) -> Floats:
         top, bottom = Beta(self.a, self.b).ppf(q), Beta(self.b, self.a).isf(q)
         return ratio(self.scale * top, bottom)
 
-    def isf(self, q: Array) -> Array:
+    def isf(self, q: Numbers) -> Floats:
         top, bottom = Beta(self.a, self.b).isf(q), Beta(self.b, self.a).ppf(q)
         return ratio(self.scale * top, bottom)
 
-    def hdi(self, probability: float = 0.95) -> tuple[Array, Array]:
+    def hdi(self, probability: float = 0.95) -> tuple[Floats, Floats]:
         return self._shortest(probability, self.a > 1)
 
-    def draw(self, shape: Shape, rng: np.random.Generator) -> Array:
+    def draw(self, shape: Shape, rng: np.random.Generator) -> Floats:
         return ratio(
             self.scale * rng.standard_gamma(self.a, shape), rng.standard_gamma(self.b, shape)
         )

@@ -8,7 +8,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from conjugate.arrays import Array, Shape, stack_last
+from conjugate.arrays import Array, Floats, Numbers, Shape, stack_last
 from conjugate.distributions.base import Distribution, Inverted
 from conjugate.distributions.beta import Beta
 from conjugate.distributions.mixed import Mixed
@@ -26,7 +26,18 @@ type _Part = tuple[Array, Distribution]
 
 
 def subtract(first: Distribution, second: Distribution) -> Distribution:
-    """first − second: in closed form for normals, and by quadrature otherwise."""
+    """The distribution of one variable minus an independent other.
+
+    Parameters
+    ----------
+    first, second : Distribution
+        Continuous distributions. Normals give a closed form, and the rest are integrated.
+
+    Examples
+    --------
+    >>> print(f"{subtract(Beta(3, 1), Beta(1, 1)).sf(0):.4f}")
+    0.7500
+    """
     if isinstance(first, Mixed) or isinstance(second, Mixed):
         pairs = _pairs(_parts(first), _parts(second))
         return Mixed(stack_last([w for w, _ in pairs]), tuple(part for _, part in pairs))
@@ -75,6 +86,8 @@ def _parts(distribution: Distribution) -> list[_Part]:
 
 @dataclass(frozen=True, eq=False)
 class Difference(Inverted):
+    """One variable minus an independent other, by quadrature. ``subtract`` builds it."""
+
     _noise: ClassVar[float] = 1e-11
 
     first: Distribution
@@ -84,15 +97,15 @@ class Difference(Inverted):
     def shape(self) -> Shape:
         return np.broadcast_shapes(self.first.shape, self.second.shape)
 
-    def support(self) -> tuple[Array, Array]:
+    def support(self) -> tuple[Floats, Floats]:
         (a, b), (c, d) = self.first.support(), self.second.support()
         return a - d, b - c
 
-    def mean(self) -> Array:
+    def mean(self) -> Floats:
         with np.errstate(invalid="ignore"):
             return self.first.mean() - self.second.mean()
 
-    def var(self) -> Array:
+    def var(self) -> Floats:
         return self.first.var() + self.second.var()
 
     @cached_property
@@ -116,13 +129,13 @@ class Difference(Inverted):
     ) -> Array:
         return expect_shifted(function, self.second, self.first, x, marks)
 
-    def logpdf(self, x: Array) -> Array:
+    def logpdf(self, x: Numbers) -> Floats:
         x = np.asarray(x, float)
         if self._mirrors or (self._rough and np.all(np.equal(self.first.support()[0], 0))):
             density = np.zeros(np.broadcast_shapes(x.shape, self.shape))
             for side, difference in ((x >= 0, self), (x < 0, Difference(self.second, self.first))):
                 if side.any():
-                    density = np.where(side, difference._density_above_zero(abs(x)), density)
+                    density = np.where(side, difference._density_above_zero(np.abs(x)), density)
         else:
             marks = _marks(self.first, self.second, x) if self._rough else ()
             density = self._expect(self.first.pdf, x, marks)
@@ -147,22 +160,22 @@ class Difference(Inverted):
             width = sum(part.isf(0.25) - part.ppf(0.25) for part in (self.first, self.second))
             return np.nan_to_num(self.first.median() - self.second.median()), np.nan_to_num(width)
 
-    def slope(self, x: Array) -> Array:
+    def slope(self, x: Numbers) -> Floats:
         centre, width = self._bulk
         if self._rough:
             # Such a density changes on the scale of the distance to its nearest pole or peak.
             low, high = self.support()
             peak = 0.0 if np.all(np.equal(self.first.support()[0], 0)) else centre
-            nearest = np.minimum(abs(x - peak), np.minimum(x - low, high - x))
-            width = np.minimum(np.maximum(width, abs(x - centre) / 100), 10 * nearest)
-        step = np.maximum(1e-5 * width, np.spacing(abs(x)))
+            nearest = np.minimum(np.abs(x - peak), np.minimum(x - low, high - x))
+            width = np.minimum(np.maximum(width, np.abs(x - centre) / 100), 10 * nearest)
+        step = np.maximum(1e-5 * width, np.spacing(np.abs(x)))
         above, below = self.logpdf(np.stack([x + step, x - step]))
         return (above - below) / (2 * step)
 
-    def cdf(self, x: Array) -> Array:
+    def cdf(self, x: Numbers) -> Floats:
         return self._tail(np.asarray(x, float), upper=False)
 
-    def sf(self, x: Array) -> Array:
+    def sf(self, x: Numbers) -> Floats:
         return self._tail(np.asarray(x, float), upper=True)
 
     def _tail(self, x: Array, *, upper: bool) -> Array:
@@ -192,7 +205,7 @@ class Difference(Inverted):
         slack = 1e-15 if self._mirrors else 0.0
         return np.stack([np.fmax(low - slack, -np.inf), np.fmin(high + slack, np.inf)])
 
-    def landmarks(self) -> Array:
+    def landmarks(self) -> Floats:
         z = np.linspace(-4.5, 4.5, 18).reshape((-1,) + (1,) * len(self.shape))
         with np.errstate(invalid="ignore"):
             points = np.nan_to_num(self.first.at_score(z) - self.second.at_score(-z))
@@ -202,7 +215,7 @@ class Difference(Inverted):
             points = np.sort(np.concatenate([points, np.moveaxis(poles, -1, 0)]), axis=0)
         return points
 
-    def draw(self, shape: Shape, rng: np.random.Generator) -> Array:
+    def draw(self, shape: Shape, rng: np.random.Generator) -> Floats:
         return self.first.draw(shape, rng) - self.second.draw(shape, rng)
 
 
@@ -225,7 +238,7 @@ class _SmoothDifference(Difference):
 
         return np.vectorize(at, otypes=[float])(x)
 
-    def landmarks(self) -> Array:
+    def landmarks(self) -> Floats:
         first, second = (np.quantile(cuts, np.linspace(0, 1, 12)) for cuts in self._cuts)
         return np.unique(np.r_[super().landmarks(), np.subtract.outer(first, second).ravel()])
 

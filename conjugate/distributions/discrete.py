@@ -6,7 +6,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from conjugate.arrays import Array, Shape
+from conjugate.arrays import Array, Floats, Numbers, Shape
 from conjugate.distributions.base import Distribution, Inverted
 from conjugate.distributions.beta import Beta, beta_cdf, log_beta_mass
 from conjugate.distributions.quadrature import expect_shifted, panels
@@ -21,6 +21,8 @@ _COUNTED_NODES = 600
 
 
 class Counts(Inverted):
+    """A distribution of whole numbers from 0 up. Its intervals hold at least what they claim."""
+
     discrete: ClassVar[bool] = True
 
     @abstractmethod
@@ -30,18 +32,26 @@ class Counts(Inverted):
     def _tail(self, k: Array, *, upper: bool) -> Array:
         """P(Y > k) or P(Y ≤ k), for a whole k below the top of the support."""
 
-    def support(self) -> tuple[Array, Array]:
+    def support(self) -> tuple[Floats, Floats]:
         return 0.0, np.inf
 
-    def logpdf(self, x: Array) -> Array:
+    def logpdf(self, x: Numbers) -> Floats:
         x = np.asarray(x, float)
         possible = np.isfinite(x) & (np.floor(x) == x) & (x >= 0) & (x <= self.support()[1])
         return np.where(possible, self._log_mass(np.where(possible, x, 0.0)), -np.inf)[()]
 
-    def pmf(self, x: Array) -> Array:
+    def pmf(self, x: Numbers) -> Floats:
+        """The probability of exactly ``x``.
+
+        Examples
+        --------
+        >>> print(f"{BetaBinomialCounts(4, 1, 1).pmf(2):.3f}")
+        0.200
+        """
         return self.pdf(x)
 
-    def logpmf(self, x: Array) -> Array:
+    def logpmf(self, x: Numbers) -> Floats:
+        """The log of ``pmf``."""
         return self.logpdf(x)
 
     def _clamped_tail(self, x: Array, *, upper: bool) -> Array:
@@ -50,16 +60,16 @@ class Counts(Inverted):
         tail = self._tail(np.where(inside, k, 0.0), upper=upper)
         return np.where(inside, tail, (k < 0) == upper)[()]
 
-    def cdf(self, x: Array) -> Array:
+    def cdf(self, x: Numbers) -> Floats:
         return self._clamped_tail(x, upper=False)
 
-    def sf(self, x: Array) -> Array:
+    def sf(self, x: Numbers) -> Floats:
         return self._clamped_tail(x, upper=True)
 
     def _quantile(self, q: Array, *, upper: bool) -> Array:
         return count_quantile(self, q, upper=upper)
 
-    def nodes(self, step: float) -> tuple[Array, Array]:
+    def nodes(self, step: float) -> tuple[Floats, Floats]:
         """The first counts one by one. Past them the mass is smooth, and its sum an integral."""
         low, high = self.ppf(1e-15), self.isf(1e-15)
         length, axes = int(np.max(high - low)) + 1, (1,) * np.ndim(low)
@@ -90,15 +100,26 @@ def count_quantile(distribution: Distribution, q: Array, *, upper: bool) -> Arra
 
 @dataclass(frozen=True, eq=False)
 class PoissonGammaCounts(Counts):
-    """Negative binomial: a Poisson count whose mean is gamma with shape ``a`` and this rate."""
+    """The negative binomial: a Poisson count whose mean follows a gamma distribution.
 
-    a: Array
-    rate: Array
+    Parameters
+    ----------
+    a, rate : float or ndarray
+        That gamma's shape and rate.
 
-    def mean(self) -> Array:
+    Examples
+    --------
+    >>> print(f"{PoissonGammaCounts(1, 1).pmf(0):.3f}")
+    0.500
+    """
+
+    a: Numbers
+    rate: Numbers
+
+    def mean(self) -> Floats:
         return self.a / self.rate
 
-    def var(self) -> Array:
+    def var(self) -> Floats:
         return self.mean() * (1 + 1 / self.rate)
 
     def _log_mass(self, k: Array) -> Array:
@@ -109,25 +130,38 @@ class PoissonGammaCounts(Counts):
         p, q = self.rate / (1 + self.rate), 1 / (1 + self.rate)
         return beta_cdf(k + 1, self.a, q, p) if upper else beta_cdf(self.a, k + 1, p, q)
 
-    def draw(self, shape: Shape, rng: np.random.Generator) -> Array:
+    def draw(self, shape: Shape, rng: np.random.Generator) -> Floats:
         return draw_counts(rng.standard_gamma(self.a, shape) / self.rate, rng)
 
 
 @dataclass(frozen=True, eq=False)
 class BetaBinomialCounts(Counts):
-    """Successes in ``trials``, with a beta success probability."""
+    """The successes in some trials, whose probability follows a beta distribution.
 
-    trials: Array
-    a: Array
-    b: Array
+    Parameters
+    ----------
+    trials : float or ndarray
+        A whole number.
+    a, b : float or ndarray
+        That beta's shapes.
 
-    def support(self) -> tuple[Array, Array]:
+    Examples
+    --------
+    >>> print(BetaBinomialCounts(20, 3, 9).mean())
+    5.0
+    """
+
+    trials: Numbers
+    a: Numbers
+    b: Numbers
+
+    def support(self) -> tuple[Floats, Floats]:
         return 0.0, self.trials
 
-    def mean(self) -> Array:
+    def mean(self) -> Floats:
         return self.trials * self.a / (self.a + self.b)
 
-    def var(self) -> Array:
+    def var(self) -> Floats:
         return self.trials * (self.a + self.b + self.trials) * Beta(self.a, self.b).var()
 
     def _log_mass(self, k: Array) -> Array:
@@ -146,7 +180,7 @@ class BetaBinomialCounts(Counts):
         parts = [_at_most(*distinct[i : i + step].T) for i in range(0, len(distinct), step)]
         return np.concatenate(parts)[position].reshape(stacked.shape[:-1])
 
-    def draw(self, shape: Shape, rng: np.random.Generator) -> Array:
+    def draw(self, shape: Shape, rng: np.random.Generator) -> Floats:
         return rng.binomial(np.asarray(self.trials, int), rng.beta(self.a, self.b, shape)) * 1.0
 
 
@@ -171,17 +205,30 @@ def _at_most(k: Array, n: Array, a: Array, b: Array) -> Array:
 
 @dataclass(frozen=True, eq=False)
 class BetaNegativeBinomialCounts(Counts):
-    """Failures before the given number of successes, with a beta success probability."""
+    """The failures before some successes, whose probability follows a beta distribution.
 
-    successes: Array
-    a: Array
-    b: Array
+    Parameters
+    ----------
+    successes : float or ndarray
+        A whole number from 1 up.
+    a, b : float or ndarray
+        That beta's shapes.
 
-    def mean(self) -> Array:
+    Examples
+    --------
+    >>> print(BetaNegativeBinomialCounts(2, 4, 6).mean())
+    4.0
+    """
+
+    successes: Numbers
+    a: Numbers
+    b: Numbers
+
+    def mean(self) -> Floats:
         with np.errstate(divide="ignore"):
             return np.divide(self.successes * self.b, np.maximum(self.a - 1, 0))
 
-    def var(self) -> Array:
+    def var(self) -> Floats:
         excess = np.maximum(self.a - 1, 0)
         with np.errstate(divide="ignore"):
             spread = (self.successes + excess) * (self.b + excess)
@@ -197,7 +244,7 @@ class BetaNegativeBinomialCounts(Counts):
     def _tail(self, k: Array, *, upper: bool) -> Array:
         return self._in_trials(k)._tail(self.successes - 1, upper=not upper)
 
-    def draw(self, shape: Shape, rng: np.random.Generator) -> Array:
+    def draw(self, shape: Shape, rng: np.random.Generator) -> Floats:
         return draw_failures(self.successes, rng.beta(self.a, self.b, shape), shape, rng)
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from conjugate.arrays import Array, Shape
+from conjugate.arrays import Array, Floats, Numbers, Shape
 from conjugate.distributions.skewed import Skewed, at_edge, ratio
 from conjugate.distributions.special import log_poisson
 from conjugate.distributions.tails import TINY, gamma_quantile, gamma_tail
@@ -13,22 +13,35 @@ from conjugate.distributions.tails import TINY, gamma_quantile, gamma_tail
 
 @dataclass(frozen=True, eq=False)
 class Gamma(Skewed):
-    a: Array
-    rate: Array
+    """The distribution of a rate.
 
-    def tail_powers(self) -> tuple[Array, Array]:
+    Parameters
+    ----------
+    a, rate : float or ndarray
+        The shape, and one over the scale. The mean is a / rate.
+
+    Examples
+    --------
+    >>> print(Gamma(6, 4).mean())
+    1.5
+    """
+
+    a: Numbers
+    rate: Numbers
+
+    def tail_powers(self) -> tuple[Floats, Floats]:
         return self.a, np.inf
 
-    def mean(self) -> Array:
+    def mean(self) -> Floats:
         return self.a / self.rate
 
-    def var(self) -> Array:
+    def var(self) -> Floats:
         return self.a / self.rate**2
 
-    def mode(self) -> Array:
+    def mode(self) -> Floats:
         return np.maximum(self.a - 1, 0) / self.rate
 
-    def logpdf(self, x: Array) -> Array:
+    def logpdf(self, x: Numbers) -> Floats:
         x = np.asarray(x, float)
         safe = np.clip(x, TINY, 1e300)
         with np.errstate(over="ignore"):
@@ -43,48 +56,59 @@ class Gamma(Skewed):
     def _log_constant(self) -> Array:
         return self.a * (np.log(self.a) - 1) - special.gammaln(self.a)
 
-    def slope(self, x: Array) -> Array:
+    def slope(self, x: Numbers) -> Floats:
         return (self.a - 1) / x - self.rate
 
-    def cdf(self, x: Array) -> Array:
+    def cdf(self, x: Numbers) -> Floats:
         return gamma_tail(self.a, self.rate * np.maximum(x, 0), upper=False)
 
-    def sf(self, x: Array) -> Array:
+    def sf(self, x: Numbers) -> Floats:
         return gamma_tail(self.a, self.rate * np.maximum(x, 0), upper=True)
 
-    def ppf(self, q: Array) -> Array:
+    def ppf(self, q: Numbers) -> Floats:
         return gamma_quantile(self.a, q, upper=False) / self.rate
 
-    def isf(self, q: Array) -> Array:
+    def isf(self, q: Numbers) -> Floats:
         return gamma_quantile(self.a, q, upper=True) / self.rate
 
-    def hdi(self, probability: float = 0.95) -> tuple[Array, Array]:
+    def hdi(self, probability: float = 0.95) -> tuple[Floats, Floats]:
         return self._shortest(probability, self.a > 1)
 
-    def draw(self, shape: Shape, rng: np.random.Generator) -> Array:
+    def draw(self, shape: Shape, rng: np.random.Generator) -> Floats:
         return rng.standard_gamma(self.a, shape) / self.rate
 
 
 @dataclass(frozen=True, eq=False)
 class InverseGamma(Skewed):
-    """1 / x is gamma with shape ``a`` and rate ``scale``."""
+    """The distribution of a variance.
 
-    a: Array
-    scale: Array
+    Parameters
+    ----------
+    a, scale : float or ndarray
+        The shape and the rate of the gamma distribution that 1 / x follows.
 
-    def tail_powers(self) -> tuple[Array, Array]:
+    Examples
+    --------
+    >>> print(InverseGamma(3, 4).mean())
+    2.0
+    """
+
+    a: Numbers
+    scale: Numbers
+
+    def tail_powers(self) -> tuple[Floats, Floats]:
         return np.inf, self.a
 
-    def mean(self) -> Array:
+    def mean(self) -> Floats:
         return ratio(self.scale, self.a - 1)
 
-    def var(self) -> Array:
+    def var(self) -> Floats:
         return ratio(self.mean() ** 2, self.a - 2)
 
-    def mode(self) -> Array:
+    def mode(self) -> Floats:
         return self.scale / (self.a + 1)
 
-    def logpdf(self, x: Array) -> Array:
+    def logpdf(self, x: Numbers) -> Floats:
         safe = np.maximum(x, TINY)
         expected = np.minimum(ratio(self.scale, safe), 1e300)
         inside = log_poisson(self.a, expected) + np.log(self.a) - np.log(safe)
@@ -95,23 +119,23 @@ class InverseGamma(Skewed):
 
     _log_constant = Gamma._log_constant
 
-    def slope(self, x: Array) -> Array:
+    def slope(self, x: Numbers) -> Floats:
         return (self.scale / x - self.a - 1) / x
 
-    def cdf(self, x: Array) -> Array:
+    def cdf(self, x: Numbers) -> Floats:
         return gamma_tail(self.a, ratio(self.scale, x), upper=True)
 
-    def sf(self, x: Array) -> Array:
+    def sf(self, x: Numbers) -> Floats:
         return gamma_tail(self.a, ratio(self.scale, x), upper=False)
 
-    def ppf(self, q: Array) -> Array:
+    def ppf(self, q: Numbers) -> Floats:
         return ratio(self.scale, gamma_quantile(self.a, q, upper=True))
 
-    def isf(self, q: Array) -> Array:
+    def isf(self, q: Numbers) -> Floats:
         return ratio(self.scale, gamma_quantile(self.a, q, upper=False))
 
-    def hdi(self, probability: float = 0.95) -> tuple[Array, Array]:
+    def hdi(self, probability: float = 0.95) -> tuple[Floats, Floats]:
         return self._shortest(probability, np.True_)
 
-    def draw(self, shape: Shape, rng: np.random.Generator) -> Array:
+    def draw(self, shape: Shape, rng: np.random.Generator) -> Floats:
         return ratio(self.scale, rng.standard_gamma(self.a, shape))

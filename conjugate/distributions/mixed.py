@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from conjugate.arrays import Array, Shape, last_axis, stack_last
+from conjugate.arrays import Array, Floats, Numbers, Shape, last_axis, stack_last
 from conjugate.distributions.base import Distribution, Inverted
 from conjugate.distributions.discrete import count_quantile
 from conjugate.distributions.special import log_sum_exp
@@ -17,9 +17,23 @@ _FEW_POINTS = 500
 
 @dataclass(frozen=True, eq=False)
 class Mixed(Inverted):
-    """``log_weights`` has the components on its last axis."""
+    """A weighted mixture of distributions with one support.
 
-    log_weights: Array
+    Parameters
+    ----------
+    log_weights : ndarray, shape (..., components)
+        The logs of weights that sum to 1.
+    components : tuple of Distribution
+
+    Examples
+    --------
+    >>> from conjugate.distributions import Normal
+    >>> two_peaks = Mixed(np.log([0.5, 0.5]), (Normal(-5.0, 1.0), Normal(5.0, 1.0)))
+    >>> two_peaks.hdr(0.95).round(2).tolist()
+    [[-6.96, -3.04], [3.04, 6.96]]
+    """
+
+    log_weights: Floats
     components: tuple[Distribution, ...]
 
     def __post_init__(self) -> None:
@@ -58,38 +72,41 @@ class Mixed(Inverted):
         return (weights * values).sum(-1)
 
     def log_terms(self, x: Array) -> Array:
+        """The log of each component's weight times its density at ``x``, on a last axis."""
         log_density = self._each("logpdf", x)
         return self.log_weights + np.where(self.log_weights > -np.inf, log_density, 0.0)
 
-    def support(self) -> tuple[Array, Array]:
+    def support(self) -> tuple[Floats, Floats]:
         return self.components[0].support()
 
-    def mean(self) -> Array:
+    def mean(self) -> Floats:
         return self._average(self._each("mean"))
 
-    def var(self) -> Array:
+    def var(self) -> Floats:
         mean = self.mean()
         centre = np.where(np.isinf(mean), 0.0, mean)
         return self._average(self._each("var") + (self._each("mean") - last_axis(centre)) ** 2)
 
-    def logpdf(self, x: Array) -> Array:
+    def logpdf(self, x: Numbers) -> Floats:
         return log_sum_exp(self.log_terms(x))
 
-    def pmf(self, x: Array) -> Array:
+    def pmf(self, x: Numbers) -> Floats:
+        """The probability of exactly ``x``, for a mixture of counts."""
         return self.pdf(x)
 
-    def logpmf(self, x: Array) -> Array:
+    def logpmf(self, x: Numbers) -> Floats:
+        """The log of ``pmf``."""
         return self.logpdf(x)
 
-    def slope(self, x: Array) -> Array:
+    def slope(self, x: Numbers) -> Floats:
         terms = self.log_terms(x)
         shares = np.exp(terms - log_sum_exp(terms)[..., None])
         return np.where(shares > 0, shares * self._each("slope", x), 0.0).sum(-1)
 
-    def cdf(self, x: Array) -> Array:
+    def cdf(self, x: Numbers) -> Floats:
         return np.minimum(self._average(self._each("cdf", x)), 1)
 
-    def sf(self, x: Array) -> Array:
+    def sf(self, x: Numbers) -> Floats:
         return np.minimum(self._average(self._each("sf", x)), 1)
 
     def _quantile(self, q: Array, *, upper: bool) -> Array:
@@ -100,13 +117,13 @@ class Mixed(Inverted):
         low, high = np.where(self.log_weights > -np.inf, each, np.nan)
         return self.invert(q, np.fmin.reduce(low, -1), np.fmax.reduce(high, -1), upper=upper)
 
-    def landmarks(self) -> Array:
+    def landmarks(self) -> Floats:
         shape = self.shape
         each = [np.moveaxis(component.landmarks(), 0, -1) for component in self.components]
         points = np.concatenate([np.broadcast_to(p, (*shape, p.shape[-1])) for p in each], -1)
         return thinned(np.moveaxis(points, -1, 0), _MOST_LANDMARKS)
 
-    def draw(self, shape: Shape, rng: np.random.Generator) -> Array:
+    def draw(self, shape: Shape, rng: np.random.Generator) -> Floats:
         chosen = choose_components(self.log_weights, shape, rng)
         values = np.empty(shape)
         for index, component in enumerate(self.components):

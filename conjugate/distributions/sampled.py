@@ -8,7 +8,7 @@ from typing import ClassVar
 import numpy as np
 
 from conjugate import checks
-from conjugate.arrays import Array, Shape
+from conjugate.arrays import Array, Floats, Numbers, Shape
 from conjugate.distributions.base import FARTHEST, SinglePeaked
 
 DRAWS = 200_000
@@ -18,13 +18,27 @@ _WINDOW = 0.02
 
 @dataclass(frozen=True, eq=False)
 class Sampled(SinglePeaked):
-    """Mean and variance are exact. The rest comes from 200,000 exact draws with a fixed seed."""
+    """A distribution with no closed form, estimated from 200,000 exact draws of a fixed seed.
+
+    Parameters
+    ----------
+    exact_mean, exact_var : ndarray
+        These two are not estimated.
+    drawer : callable
+        Takes a shape and a generator, and returns exact draws.
+
+    Examples
+    --------
+    >>> uniform = Sampled(0.5, 1 / 12, lambda shape, rng: rng.random(shape))
+    >>> print(f"{uniform.ppf(0.3):.2f}", uniform.exact)
+    0.30 False
+    """
 
     exact: ClassVar[bool] = False
 
-    exact_mean: Array
-    exact_var: Array
-    drawer: Callable[[Shape, np.random.Generator], Array] = field(repr=False)
+    exact_mean: Floats
+    exact_var: Floats
+    drawer: Callable[[Shape, np.random.Generator], Floats] = field(repr=False)
 
     @property
     def shape(self) -> Shape:
@@ -44,42 +58,42 @@ class Sampled(SinglePeaked):
             result[at] = np.interp(values[at], *table)
         return result[()]
 
-    def mean(self) -> Array:
+    def mean(self) -> Floats:
         return self.exact_mean
 
-    def var(self) -> Array:
+    def var(self) -> Floats:
         return self.exact_var
 
-    def mode(self) -> Array:
+    def mode(self) -> Floats:
         return sum(self.hdi(0.2)) / 2
 
-    def logpdf(self, x: Array) -> Array:
+    def logpdf(self, x: Numbers) -> Floats:
         q = self.cdf(x)
         reach = np.minimum(_WINDOW, np.minimum(q, 1 - q) / 3)
         with np.errstate(divide="ignore", invalid="ignore"):
             density = 2 * reach / (self.ppf(q + reach) - self.ppf(q - reach))
             return np.log(np.where(reach > 0, density, 0.0))[()]
 
-    def cdf(self, x: Array) -> Array:
+    def cdf(self, x: Numbers) -> Floats:
         return self._interpolate(x, to_probability=True)
 
-    def sf(self, x: Array) -> Array:
+    def sf(self, x: Numbers) -> Floats:
         return 1 - self.cdf(x)
 
-    def ppf(self, q: Array) -> Array:
+    def ppf(self, q: Numbers) -> Floats:
         return _unclipped(self._interpolate(q, to_probability=False))
 
-    def isf(self, q: Array) -> Array:
+    def isf(self, q: Numbers) -> Floats:
         return self.ppf(np.subtract(1, q))
 
-    def hdi(self, probability: float = 0.95) -> tuple[Array, Array]:
+    def hdi(self, probability: float = 0.95) -> tuple[Floats, Floats]:
         inside = int(checks.probability("probability", probability) * DRAWS)
         lows, highs = self._sorted[: DRAWS - inside], self._sorted[inside:]
         best = (highs - lows).argmin(0)[None]
         low, high = (np.take_along_axis(ends, best, 0)[0] for ends in (lows, highs))
         return _unclipped(low), _unclipped(high)
 
-    def draw(self, shape: Shape, rng: np.random.Generator) -> Array:
+    def draw(self, shape: Shape, rng: np.random.Generator) -> Floats:
         return self.drawer(shape, rng)
 
 

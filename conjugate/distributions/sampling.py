@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from conjugate.arrays import Array, Shape
+from conjugate.arrays import Array, Floats, Numbers, Shape
 from conjugate.distributions.discrete import Counts, draw_counts
 from conjugate.distributions.special import log_binomial, log_poisson
 from conjugate.distributions.tails import beta_tail, gamma_tail
@@ -12,16 +12,18 @@ from conjugate.distributions.tails import beta_tail, gamma_tail
 
 @dataclass(frozen=True, eq=False)
 class BinomialCounts(Counts):
-    trials: Array
-    p: Array
+    """The successes in ``trials``, each of probability ``p``."""
 
-    def support(self) -> tuple[Array, Array]:
+    trials: Numbers
+    p: Numbers
+
+    def support(self) -> tuple[Floats, Floats]:
         return 0.0, self.trials
 
-    def mean(self) -> Array:
+    def mean(self) -> Floats:
         return self.trials * self.p
 
-    def var(self) -> Array:
+    def var(self) -> Floats:
         return self.mean() * (1 - self.p)
 
     def _log_mass(self, k: Array) -> Array:
@@ -30,18 +32,20 @@ class BinomialCounts(Counts):
     def _tail(self, k: Array, *, upper: bool) -> Array:
         return beta_tail(k + 1, self.trials - k, self.p, upper=not upper)
 
-    def draw(self, shape: Shape, rng: np.random.Generator) -> Array:
+    def draw(self, shape: Shape, rng: np.random.Generator) -> Floats:
         return rng.binomial(np.asarray(self.trials, int), self.p, shape) * 1.0
 
 
 @dataclass(frozen=True, eq=False)
 class PoissonCounts(Counts):
-    expected: Array
+    """A Poisson count whose mean is ``expected``."""
 
-    def mean(self) -> Array:
+    expected: Numbers
+
+    def mean(self) -> Floats:
         return self.expected
 
-    def var(self) -> Array:
+    def var(self) -> Floats:
         return self.expected
 
     def _log_mass(self, k: Array) -> Array:
@@ -50,5 +54,5 @@ class PoissonCounts(Counts):
     def _tail(self, k: Array, *, upper: bool) -> Array:
         return gamma_tail(k + 1, self.expected, upper=not upper)
 
-    def draw(self, shape: Shape, rng: np.random.Generator) -> Array:
+    def draw(self, shape: Shape, rng: np.random.Generator) -> Floats:
         return draw_counts(np.broadcast_to(self.expected, shape), rng)

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import special
 
 from conjugate import checks
-from conjugate.arrays import Array
+from conjugate.arrays import Array, Floats
 from conjugate.distributions.base import SinglePeaked
 from conjugate.distributions.roots import find_root
 
@@ -23,7 +23,7 @@ def at_edge(power: Array, value_if_flat: Array) -> Array:
 
 
 class Skewed(SinglePeaked):
-    def support(self) -> tuple[Array, Array]:
+    def support(self) -> tuple[Floats, Floats]:
         return 0.0, np.inf
 
     @abstractmethod

@@ -3,10 +3,11 @@
 from typing import ClassVar, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from conjugate import checks
 from conjugate.appraisal import Predicted, Replication
-from conjugate.arrays import Array, Values, last_axis, repeated_sum
+from conjugate.arrays import Array, Floats, Numbers, Values, last_axis, repeated_sum
 from conjugate.distributions import BetaBinomialCounts
 from conjugate.distributions.sampling import BinomialCounts
 from conjugate.distributions.special import log_binomial
@@ -15,9 +16,33 @@ from conjugate.risk import Risk
 
 
 class BetaBinomial(BetaPrior):
+    """A proportion, from successes in a fixed number of trials.
+
+    The prior is θ ~ Beta(a, b), for data y ~ Binomial(trials, θ). Its label is ``"theta"``. The
+    posterior comes from ``update(y, trials=1)`` or ``update_summary(successes, trials)``, and
+    ``predictive(trials=1)`` is the distribution of new successes.
+
+    Parameters
+    ----------
+    a, b : array_like
+        The successes and the failures that the prior is worth; above 0.
+
+    References
+    ----------
+    Hoff (2009), A First Course in Bayesian Statistical Methods, chapter 3.
+
+    Examples
+    --------
+    >>> posterior = BetaBinomial(1, 1).update_summary(successes=2, trials=10)
+    >>> posterior
+    BetaBinomial(a=3.0, b=9.0)
+    >>> print("{:.2f} to {:.2f}".format(*posterior.marginal("theta").hdi()))
+    0.04 to 0.48
+    """
+
     hyperparameter_axes: ClassVar = {"a": 0, "b": 0}
 
-    def observe(self, y: Array, trials: Array = 1) -> dict[str, Array]:
+    def observe(self, y: ArrayLike, trials: ArrayLike = 1) -> dict[str, Floats]:
         y = np.atleast_1d(checks.whole("y", y))
         trials = checks.rows("trials", checks.whole("trials", trials), y)
         _require_within("y", y, trials)
@@ -27,12 +52,12 @@ class BetaBinomial(BetaPrior):
         successes = data["y"].sum(-1)
         return Outcomes(successes, data["trials"].sum(-1) - successes)
 
-    def summary_statistics(self, successes: Array, trials: Array) -> Outcomes:
+    def summary_statistics(self, successes: ArrayLike, trials: ArrayLike) -> Outcomes:
         successes, trials = checks.whole("successes", successes), checks.whole("trials", trials)
         _require_within("successes", successes, trials)
         return Outcomes(successes, trials - successes)
 
-    def log_likelihood_terms(self, values: Values, data: Values) -> Array:
+    def log_likelihood_terms(self, values: Values, data: Values) -> Floats:
         theta = last_axis(values["theta"])
         return log_binomial(data["y"], data["trials"] - data["y"], theta, 1 - theta)
 
@@ -40,19 +65,19 @@ class BetaBinomial(BetaPrior):
         return BetaBinomialCounts(checks.whole("trials", trials), self.a, self.b)
 
     def simulate(
-        self, values: Values, n: int, rng: np.random.Generator, trials: Array = 1
-    ) -> dict[str, Array]:
+        self, values: Values, n: int, rng: np.random.Generator, trials: Numbers = 1
+    ) -> dict[str, Floats]:
         trials = np.resize(checks.whole("trials", trials), n)
         return {"y": _draw_successes(trials, last_axis(values["theta"]), rng), "trials": trials}
 
     def simulate_statistics(
-        self, values: Values, n: int, rng: np.random.Generator, trials: Array = 1
+        self, values: Values, n: int, rng: np.random.Generator, trials: Numbers = 1
     ) -> Outcomes:
         total = repeated_sum(checks.whole("trials", trials), n)
         successes = _draw_successes(total, values["theta"], rng)
         return Outcomes(successes, total - successes)
 
-    def risk(self, truth: Values, n: Array, trials: Array = 1) -> Risk:
+    def risk(self, truth: Values, n: Numbers, trials: Numbers = 1) -> Risk:
         total, theta, size = repeated_sum(trials, n), truth["theta"], self.a + self.b
         return Risk.of_shrinkage(
             "theta", theta, self.a / size, size / (size + total), theta * (1 - theta) / total

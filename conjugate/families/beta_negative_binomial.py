@@ -3,10 +3,11 @@
 from typing import ClassVar, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from conjugate import checks
 from conjugate.appraisal import Predicted, Replication
-from conjugate.arrays import Array, Values, last_axis, repeated_sum
+from conjugate.arrays import Array, Floats, Numbers, Values, last_axis, repeated_sum
 from conjugate.distributions import PoissonGammaCounts
 from conjugate.distributions.discrete import BetaNegativeBinomialCounts, draw_failures
 from conjugate.distributions.special import log_binomial
@@ -15,16 +16,33 @@ from conjugate.families.vagueness import NEGLIGIBLE
 
 
 class BetaNegativeBinomial(BetaPrior):
+    """A proportion, from the failures before a fixed number of successes.
+
+    The prior is θ ~ Beta(a, b), and its label is ``"theta"``. The posterior comes from
+    ``update(y, successes=1)``, where ``y`` counts failures, and ``predictive(successes=1)`` is the
+    distribution of new failures.
+
+    Parameters
+    ----------
+    a, b : array_like
+        The successes and the failures that the prior is worth; above 0.
+
+    Examples
+    --------
+    >>> BetaNegativeBinomial(1, 1).update([4, 7], successes=3)
+    BetaNegativeBinomial(a=7.0, b=12.0)
+    """
+
     hyperparameter_axes: ClassVar = {"a": 0, "b": 0}
 
-    def observe(self, y: Array, successes: Array = 1) -> dict[str, Array]:
+    def observe(self, y: ArrayLike, successes: ArrayLike = 1) -> dict[str, Floats]:
         y = np.atleast_1d(checks.whole("y", y))
         return {"y": y, "successes": checks.rows("successes", _awaited(successes), y)}
 
     def statistics(self, data: Values) -> Outcomes:
         return Outcomes(data["successes"].sum(-1), data["y"].sum(-1))
 
-    def log_likelihood_terms(self, values: Values, data: Values) -> Array:
+    def log_likelihood_terms(self, values: Values, data: Values) -> Floats:
         theta, failures, successes = last_axis(values["theta"]), data["y"], data["successes"]
         last_is_a_success = successes / (successes + failures)
         return log_binomial(successes, failures, theta, 1 - theta) + np.log(last_is_a_success)
@@ -33,8 +51,8 @@ class BetaNegativeBinomial(BetaPrior):
         return BetaNegativeBinomialCounts(_awaited(successes), self.a, self.b)
 
     def simulate(
-        self, values: Values, n: int, rng: np.random.Generator, successes: Array = 1
-    ) -> dict[str, Array]:
+        self, values: Values, n: int, rng: np.random.Generator, successes: Numbers = 1
+    ) -> dict[str, Floats]:
         successes, shape = np.resize(_awaited(successes), n), (*np.shape(values["theta"]), n)
         return {
             "y": draw_failures(successes, last_axis(values["theta"]), shape, rng),
@@ -42,7 +60,7 @@ class BetaNegativeBinomial(BetaPrior):
         }
 
     def simulate_statistics(
-        self, values: Values, n: int, rng: np.random.Generator, successes: Array = 1
+        self, values: Values, n: int, rng: np.random.Generator, successes: Numbers = 1
     ) -> Outcomes:
         total, theta = repeated_sum(_awaited(successes), n), values["theta"]
         return Outcomes(total, draw_failures(total, theta, np.shape(theta), rng))

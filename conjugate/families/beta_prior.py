@@ -3,11 +3,12 @@
 from typing import NamedTuple, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import special
 
 from conjugate import checks
 from conjugate.appraisal import Worth
-from conjugate.arrays import Array, Shape, Values
+from conjugate.arrays import Array, Floats, Numbers, Shape, Values
 from conjugate.distributions import Beta
 from conjugate.distributions.special import deviance
 from conjugate.families import elicitation
@@ -17,6 +18,8 @@ from conjugate.parameters import UNIT_INTERVAL, Parameter
 
 
 class Outcomes(NamedTuple):
+    """The sufficient statistics of a proportion."""
+
     successes: Array
     failures: Array
 
@@ -26,24 +29,45 @@ class Outcomes(NamedTuple):
 
 
 class BetaPrior(Family):
+    """θ ~ Beta(a, b): the half that families of successes and failures share.
+
+    A family derives from it and declares its likelihood, with ``Outcomes`` as its statistics.
+    """
+
     parameters = (Parameter("theta", UNIT_INTERVAL),)
     unit = "trials"
 
-    a: Array
-    b: Array
+    a: Floats
+    b: Floats
 
-    def __init__(self, a: Array, b: Array) -> None:
+    def __init__(self, a: ArrayLike, b: ArrayLike) -> None:
         self._set(a=checks.positive("a", a), b=checks.positive("b", b))
 
     @classmethod
     def from_interval(cls, lower: float, upper: float, probability: float = 0.95) -> Self:
+        """The prior with this equal-tailed interval.
+
+        Parameters
+        ----------
+        lower, upper : float
+            The ends of the interval, between 0 and 1.
+        probability : float
+            The prior probability between them.
+
+        Examples
+        --------
+        >>> from conjugate import BetaBinomial
+        >>> prior = BetaBinomial.from_interval(0.1, 0.4)
+        >>> print(f"{prior.a:.2f} {prior.b:.2f}")
+        6.67 22.04
+        """
         return cls(*elicitation.beta(*elicitation.stated(lower, upper, probability, UNIT_INTERVAL)))
 
-    def absorb(self, statistics: Outcomes, power: Array = 1.0) -> Self:
+    def absorb(self, statistics: Outcomes, power: Numbers = 1.0) -> Self:
         successes, failures = statistics
         return self._unchecked(a=self.a + power * successes, b=self.b + power * failures)
 
-    def log_kernel(self, values: Values, statistics: Outcomes) -> Array:
+    def log_kernel(self, values: Values, statistics: Outcomes) -> Floats:
         n, theta = statistics.n, values["theta"]
         return -deviance(statistics.successes, n * theta) - deviance(
             statistics.failures, n * (1 - theta)
@@ -52,7 +76,7 @@ class BetaPrior(Family):
     def conditionals(self, values: Values) -> list[Conditional]:
         return [Conditional("theta", values["theta"], Beta(self.a, self.b))]
 
-    def centre(self) -> dict[str, Array]:
+    def centre(self) -> dict[str, Floats]:
         return {"theta": UNIT_INTERVAL.interior(self.a / (self.a + self.b))}
 
     def _draw(self, shape: Shape, rng: np.random.Generator) -> dict[str, Array]:
@@ -61,10 +85,10 @@ class BetaPrior(Family):
     def _marginal(self, name: str, index: Shape) -> Beta:
         return Beta(self.a, self.b)
 
-    def estimate(self, statistics: Outcomes) -> dict[str, Array]:
+    def estimate(self, statistics: Outcomes) -> dict[str, Floats]:
         return {"theta": statistics.successes / statistics.n}
 
-    def adjusted(self, label: str, shift: Array = 0.0, strength: Array = 1.0) -> Self:
+    def adjusted(self, label: str, shift: Numbers = 0.0, strength: Numbers = 1.0) -> Self:
         odds, size = np.log(self.a / self.b) + shift, strength * (self.a + self.b)
         return self._unchecked(a=size * special.expit(odds), b=size * special.expit(-odds))
 
@@ -81,12 +105,12 @@ class BetaPrior(Family):
         shape = np.where(size > 2, 1.0, VAGUE_SHARE * size / 2)[()]
         return self._unchecked(a=shape, b=shape)
 
-    def pull(self, statistics: Outcomes) -> Array:
+    def pull(self, statistics: Outcomes) -> Floats:
         return (self.a + self.b) / statistics.n
 
     def worth(self, label: str, statistics: Outcomes | None = None) -> Worth:
         elir = self.b * (self.a > 1) + self.a * (self.b > 1)
         return Worth(self.a + self.b, np.where((self.a < 1) | (self.b < 1), -np.inf, elir))
 
-    def unit_variance(self, label: str, values: Values, statistics: Outcomes) -> Array:
+    def unit_variance(self, label: str, values: Values, statistics: Outcomes) -> Floats:
         return values["theta"] * (1 - values["theta"])

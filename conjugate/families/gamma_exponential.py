@@ -3,11 +3,12 @@
 from typing import ClassVar, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import special
 
 from conjugate import checks
 from conjugate.appraisal import Predicted, Replication, Worth
-from conjugate.arrays import Array, Values, last_axis
+from conjugate.arrays import Floats, Numbers, Values, last_axis
 from conjugate.distributions import BetaPrime, Gamma, PoissonGammaCounts
 from conjugate.errors import UndefinedError
 from conjugate.families.gamma_prior import Events, GammaPrior
@@ -15,9 +16,32 @@ from conjugate.families.vagueness import NEGLIGIBLE
 
 
 class GammaExponential(GammaPrior):
+    """A rate, from waiting times, some of which may be cut short.
+
+    The prior is θ ~ Gamma(shape, rate), for exponential times of mean 1 / θ. Its label is
+    ``"theta"``. The posterior comes from ``update(y, censored=None)``, where ``censored`` is true
+    for a time at which observation stopped before the event.
+
+    Parameters
+    ----------
+    shape : array_like
+        The events that the prior is worth; above 0.
+    rate : array_like
+        The total time in which they came; above 0.
+
+    References
+    ----------
+    Gelman et al. (2013), Bayesian Data Analysis, third edition, chapter 2.
+
+    Examples
+    --------
+    >>> GammaExponential(2, 10).update([3, 8, 12], censored=[False, False, True])
+    GammaExponential(shape=4.0, rate=33.0)
+    """
+
     hyperparameter_axes: ClassVar = {"shape": 0, "rate": 0}
 
-    def observe(self, y: Array, censored: Array = None) -> dict[str, Array]:
+    def observe(self, y: ArrayLike, censored: ArrayLike | None = None) -> dict[str, Floats]:
         """``censored`` is true where observation stopped at ``y``, before the event."""
         y = np.atleast_1d(checks.non_negative("y", y))
         flags = checks.real("censored", 0 if censored is None else censored)
@@ -28,19 +52,19 @@ class GammaExponential(GammaPrior):
         n = data["y"].shape[-1]
         return Events(n, n - data["censored"].sum(-1), data["y"].sum(-1))
 
-    def log_likelihood_terms(self, values: Values, data: Values) -> Array:
+    def log_likelihood_terms(self, values: Values, data: Values) -> Floats:
         theta = last_axis(values["theta"])
         return special.xlogy(1 - data["censored"], theta) - theta * data["y"]
 
     def _predictive(self) -> BetaPrime:
         return BetaPrime(np.float64(1), self.shape, self.rate)
 
-    def one_more(self, data: Values) -> tuple[dict[str, Array], dict[str, Array]]:
+    def one_more(self, data: Values) -> tuple[dict[str, Floats], dict[str, Floats]]:
         return {"y": np.ones(1), "censored": np.zeros(1)}, {}
 
     def simulate(
-        self, values: Values, n: int, rng: np.random.Generator, follow_up: Array = None
-    ) -> dict[str, Array]:
+        self, values: Values, n: int, rng: np.random.Generator, follow_up: Numbers | None = None
+    ) -> dict[str, Floats]:
         """Times beyond ``follow_up`` are censored there."""
         end = np.inf if follow_up is None else np.resize(checks.positive("follow_up", follow_up), n)
         times = rng.standard_exponential((*np.shape(values["theta"]), n)) / last_axis(
@@ -49,7 +73,7 @@ class GammaExponential(GammaPrior):
         return {"y": np.minimum(times, end), "censored": (times > end) * 1.0}
 
     def simulate_statistics(
-        self, values: Values, n: int, rng: np.random.Generator, follow_up: Array = None
+        self, values: Values, n: int, rng: np.random.Generator, follow_up: Numbers | None = None
     ) -> Events:
         if follow_up is None:
             return Events(n, n, Gamma(n, values["theta"]).sample(rng=rng))
@@ -60,7 +84,7 @@ class GammaExponential(GammaPrior):
         """In uncensored observations."""
         return Worth(self.shape, self.shape - 1)
 
-    def data_size(self, statistics: Events) -> Array:
+    def data_size(self, statistics: Events) -> Floats:
         return statistics.events
 
     def reference_for(self, statistics: Events) -> Self:
@@ -68,7 +92,7 @@ class GammaExponential(GammaPrior):
             raise UndefinedError("it gives no posterior without an event and some time at risk")
         return type(self)(NEGLIGIBLE, NEGLIGIBLE * statistics.exposure)
 
-    def unit_variance(self, label: str, values: Values, statistics: Events) -> Array:
+    def unit_variance(self, label: str, values: Values, statistics: Events) -> Floats:
         return values["theta"] ** 2
 
     def predicted(self, statistics: Events) -> list[Predicted]:

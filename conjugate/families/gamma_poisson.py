@@ -3,10 +3,11 @@
 from typing import ClassVar, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from conjugate import checks
 from conjugate.appraisal import Predicted, Replication, Worth
-from conjugate.arrays import Array, Values, last_axis, repeated_sum
+from conjugate.arrays import Array, Floats, Numbers, Values, last_axis, repeated_sum
 from conjugate.distributions import PoissonGammaCounts
 from conjugate.distributions.discrete import draw_counts
 from conjugate.distributions.sampling import PoissonCounts
@@ -19,10 +20,36 @@ _NO_EXPOSURE = "events were counted there, which takes an exposure above 0"
 
 
 class GammaPoisson(GammaPrior):
+    """A rate, from counts of events.
+
+    The prior is θ ~ Gamma(shape, rate), for data y ~ Poisson(exposure · θ). Its label is
+    ``"theta"``. The posterior comes from ``update(y, exposure=1)`` or
+    ``update_summary(total, exposure)``, and ``predictive(exposure=1)`` is that of a new count.
+
+    Parameters
+    ----------
+    shape : array_like
+        The events that the prior is worth; above 0.
+    rate : array_like
+        The exposure in which they came; above 0. The prior mean is shape / rate.
+
+    References
+    ----------
+    Hoff (2009), A First Course in Bayesian Statistical Methods, chapter 3.
+
+    Examples
+    --------
+    >>> posterior = GammaPoisson(2, 1).update_summary(total=217, exposure=111)
+    >>> posterior
+    GammaPoisson(shape=219.0, rate=112.0)
+    >>> print("{:.2f} to {:.2f}".format(*posterior.marginal("theta").interval()))
+    1.70 to 2.22
+    """
+
     hyperparameter_axes: ClassVar = {"shape": 0, "rate": 0}
     unit = "units of exposure"
 
-    def observe(self, y: Array, exposure: Array = 1) -> dict[str, Array]:
+    def observe(self, y: ArrayLike, exposure: ArrayLike = 1) -> dict[str, Floats]:
         y = np.atleast_1d(checks.whole("y", y))
         exposure = checks.rows("exposure", checks.non_negative("exposure", exposure), y)
         checks.require((exposure > 0) | (y == 0), "exposure", exposure, _NO_EXPOSURE)
@@ -32,36 +59,36 @@ class GammaPoisson(GammaPrior):
         exposure = data["exposure"].sum(-1)
         return Events(exposure, data["y"].sum(-1), exposure)
 
-    def summary_statistics(self, total: Array, exposure: Array) -> Events:
+    def summary_statistics(self, total: ArrayLike, exposure: ArrayLike) -> Events:
         total, exposure = checks.whole("total", total), checks.non_negative("exposure", exposure)
         checks.require((exposure > 0) | (total == 0), "exposure", exposure, _NO_EXPOSURE)
         return Events(exposure, total, exposure)
 
-    def log_likelihood_terms(self, values: Values, data: Values) -> Array:
+    def log_likelihood_terms(self, values: Values, data: Values) -> Floats:
         return log_poisson(data["y"], last_axis(values["theta"]) * data["exposure"])
 
     def _predictive(self, exposure: Array = 1) -> PoissonGammaCounts:
         return PoissonGammaCounts(self.shape, self.rate / checks.positive("exposure", exposure))
 
-    def one_more(self, data: Values) -> tuple[dict[str, Array], dict[str, Array]]:
+    def one_more(self, data: Values) -> tuple[dict[str, Floats], dict[str, Floats]]:
         # A row of no exposure predicts nothing.
         return super().one_more(
             {"y": np.zeros(1), "exposure": np.array([data["exposure"].max() or 1])}
         )
 
     def simulate(
-        self, values: Values, n: int, rng: np.random.Generator, exposure: Array = 1
-    ) -> dict[str, Array]:
+        self, values: Values, n: int, rng: np.random.Generator, exposure: Numbers = 1
+    ) -> dict[str, Floats]:
         exposure = np.resize(checks.non_negative("exposure", exposure), n)
         return {"y": draw_counts(last_axis(values["theta"]) * exposure, rng), "exposure": exposure}
 
     def simulate_statistics(
-        self, values: Values, n: int, rng: np.random.Generator, exposure: Array = 1
+        self, values: Values, n: int, rng: np.random.Generator, exposure: Numbers = 1
     ) -> Events:
         total = repeated_sum(checks.non_negative("exposure", exposure), n)
         return Events(total, draw_counts(values["theta"] * total, rng), total)
 
-    def risk(self, truth: Values, n: Array, exposure: Array = 1) -> Risk:
+    def risk(self, truth: Values, n: Numbers, exposure: Numbers = 1) -> Risk:
         total, theta = repeated_sum(exposure, n), truth["theta"]
         return Risk.of_shrinkage(
             "theta", theta, self.shape / self.rate, self.rate / (self.rate + total), theta / total
@@ -74,7 +101,7 @@ class GammaPoisson(GammaPrior):
     def reference_for(self, statistics: Events) -> Self:
         return type(self)(0.5, NEGLIGIBLE * statistics.exposure)
 
-    def unit_variance(self, label: str, values: Values, statistics: Events) -> Array:
+    def unit_variance(self, label: str, values: Values, statistics: Events) -> Floats:
         return values["theta"]
 
     def predicted(self, statistics: Events) -> list[Predicted]:

@@ -3,9 +3,10 @@
 from typing import NamedTuple, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from conjugate import checks
-from conjugate.arrays import Array, Shape, Values
+from conjugate.arrays import Array, Floats, Numbers, Shape, Values
 from conjugate.distributions import Gamma
 from conjugate.distributions.special import deviance
 from conjugate.families import elicitation
@@ -15,31 +16,54 @@ from conjugate.parameters import POSITIVE, Parameter
 
 
 class Events(NamedTuple):
+    """The sufficient statistics of a rate."""
+
     n: Array
     events: Array
     exposure: Array
 
 
 class GammaPrior(Family):
+    """θ ~ Gamma(shape, rate): the half that families of events in time or exposure share.
+
+    A family derives from it and declares its likelihood, with ``Events`` as its statistics.
+    """
+
     parameters = (Parameter("theta", POSITIVE),)
 
-    shape: Array
-    rate: Array
+    shape: Floats
+    rate: Floats
 
-    def __init__(self, shape: Array, rate: Array) -> None:
+    def __init__(self, shape: ArrayLike, rate: ArrayLike) -> None:
         self._set(shape=checks.positive("shape", shape), rate=checks.positive("rate", rate))
 
     @classmethod
     def from_interval(cls, lower: float, upper: float, probability: float = 0.95) -> Self:
+        """The prior with this equal-tailed interval.
+
+        Parameters
+        ----------
+        lower, upper : float
+            The ends of the interval, above 0.
+        probability : float
+            The prior probability between them.
+
+        Examples
+        --------
+        >>> from conjugate import GammaPoisson
+        >>> prior = GammaPoisson.from_interval(0.5, 4)
+        >>> print(f"{prior.shape:.2f} {prior.rate:.2f}")
+        4.02 2.20
+        """
         return cls(*elicitation.gamma(*elicitation.stated(lower, upper, probability, POSITIVE)))
 
-    def absorb(self, statistics: Events, power: Array = 1.0) -> Self:
+    def absorb(self, statistics: Events, power: Numbers = 1.0) -> Self:
         return self._unchecked(
             shape=self.shape + power * statistics.events,
             rate=self.rate + power * statistics.exposure,
         )
 
-    def log_kernel(self, values: Values, statistics: Events) -> Array:
+    def log_kernel(self, values: Values, statistics: Events) -> Floats:
         # Events can come in no time at all; any tiny exposure then gives the same kernel.
         exposure = np.maximum(statistics.exposure, 1e-150)
         return -deviance(statistics.events, values["theta"] * exposure)
@@ -47,7 +71,7 @@ class GammaPrior(Family):
     def conditionals(self, values: Values) -> list[Conditional]:
         return [Conditional("theta", values["theta"], Gamma(self.shape, self.rate))]
 
-    def centre(self) -> dict[str, Array]:
+    def centre(self) -> dict[str, Floats]:
         return {"theta": self.shape / self.rate}
 
     def _draw(self, shape: Shape, rng: np.random.Generator) -> dict[str, Array]:
@@ -56,10 +80,10 @@ class GammaPrior(Family):
     def _marginal(self, name: str, index: Shape) -> Gamma:
         return Gamma(self.shape, self.rate)
 
-    def estimate(self, statistics: Events) -> dict[str, Array]:
+    def estimate(self, statistics: Events) -> dict[str, Floats]:
         return {"theta": statistics.events / statistics.exposure}
 
-    def adjusted(self, label: str, shift: Array = 0.0, strength: Array = 1.0) -> Self:
+    def adjusted(self, label: str, shift: Numbers = 0.0, strength: Numbers = 1.0) -> Self:
         return self._unchecked(
             shape=strength * self.shape * np.exp(shift), rate=strength * self.rate
         )
@@ -78,7 +102,7 @@ class GammaPrior(Family):
         shape = np.minimum(by_variance, log_scale_size([p.shape for p in parts], means, mean))
         return self._unchecked(shape=shape, rate=shape / mean)
 
-    def pull(self, statistics: Events) -> Array:
+    def pull(self, statistics: Events) -> Floats:
         return np.maximum(
             self.shape / np.maximum(statistics.events, 1),
             beside_data(self.rate, statistics.exposure),

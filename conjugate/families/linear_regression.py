@@ -3,10 +3,11 @@
 from typing import Any, ClassVar, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from conjugate import checks
 from conjugate.appraisal import Predicted, Replication, Worth
-from conjugate.arrays import Array, Shape, Values, last_axis
+from conjugate.arrays import Array, Floats, Numbers, Shape, Values, last_axis
 from conjugate.distributions import Distribution, Normal, StudentT
 from conjugate.errors import InputError, UndefinedError
 from conjugate.families import gaussian, least_squares
@@ -20,17 +21,47 @@ from conjugate.risk import Errors
 
 
 class LinearRegression(Family):
+    """The coefficients and the residual variance of a normal linear model.
+
+    The prior is σ² ~ InverseGamma(nu / 2, nu · s2 / 2) and β given σ² ~ N(mean, σ² precision⁻¹),
+    for data y ~ N(Xβ, σ²). Its labels are ``"beta[i]"`` and ``"sigma2"``. The posterior comes from
+    ``update(y, X)``, with any intercept as a column of ``X``, and ``predictive(X)`` is that of a
+    new y at each row. ``reference`` and ``g_prior`` are other ways to state a prior.
+
+    Parameters
+    ----------
+    mean : array_like, shape (..., p)
+        The prior mean of β.
+    precision : array_like, shape (..., p, p)
+        The prior's counterpart of XᵀX. One number stands for that multiple of the identity.
+    nu : array_like
+        How many observations the guess at σ² is worth; above 0.
+    s2 : array_like
+        The prior guess at σ².
+
+    References
+    ----------
+    Hoff (2009), A First Course in Bayesian Statistical Methods, chapter 9.
+
+    Examples
+    --------
+    >>> X = [[1, 0], [1, 1], [1, 2], [1, 3]]
+    >>> prior = LinearRegression(mean=[0, 0], precision=0.01, nu=1, s2=1)
+    >>> posterior = prior.update([1.1, 2.9, 5.2, 6.8], X)
+    >>> print("{:.2f} to {:.2f}".format(*posterior.marginal("beta[1]").interval()))
+    1.39 to 2.48
+    """
+
     hyperparameter_axes: ClassVar = {"mean": 1, "precision": 2, "nu": 0, "s2": 0}
 
-    mean: Array
-    precision: Array
-    nu: Array
-    s2: Array
+    mean: Floats
+    precision: Floats
+    nu: Floats
+    s2: Floats
     #: Upper triangular, with precision = rootᵀ root. All arithmetic uses this.
-    root: Array
+    root: Floats
 
-    def __init__(self, mean: Array, precision: Array, nu: Array, s2: Array) -> None:
-        """A single number as ``precision`` stands for that multiple of the identity."""
+    def __init__(self, mean: ArrayLike, precision: ArrayLike, nu: ArrayLike, s2: ArrayLike) -> None:
         mean = checks.vector("mean", checks.real("mean", mean, copy=True))
         if np.ndim(checks.real("precision", precision)) == 0:
             precision = checks.positive("precision", precision) * np.eye(mean.shape[-1])
@@ -50,7 +81,18 @@ class LinearRegression(Family):
 
     @classmethod
     def reference(cls, n_coefficients: int) -> Self:
-        """The improper prior p(β, σ²) ∝ 1/σ²."""
+        """The improper prior p(β, σ²) ∝ 1/σ², whose posterior is centred on least squares.
+
+        Parameters
+        ----------
+        n_coefficients : int
+            The number of columns of X.
+
+        Examples
+        --------
+        >>> print(LinearRegression.reference(1).update([2, 5, 5], X=[[1], [1], [1]]).mean)
+        [4.]
+        """
         size = int(
             checks.whole("n_coefficients", checks.positive("n_coefficients", n_coefficients))
         )
@@ -59,8 +101,32 @@ class LinearRegression(Family):
         )
 
     @classmethod
-    def g_prior(cls, X: Array, g: Array, nu: Array, s2: Array, mean: Array = None) -> Self:
-        """Zellner's prior, β | σ² ~ N(mean, g σ² (XᵀX)⁻¹), with a mean of zero by default."""
+    def g_prior(
+        cls, X: ArrayLike, g: ArrayLike, nu: ArrayLike, s2: ArrayLike, mean: ArrayLike | None = None
+    ) -> Self:
+        """Zellner's prior, in which β given σ² ~ N(mean, g σ² (XᵀX)⁻¹).
+
+        Parameters
+        ----------
+        X : array_like, shape (n, p)
+            The design.
+        g : array_like
+            The prior is worth 1 / g of the data, so g = n makes it worth one row.
+        nu, s2 : array_like
+            As for the constructor.
+        mean : array_like, optional
+            Zero by default.
+
+        References
+        ----------
+        Hoff (2009), A First Course in Bayesian Statistical Methods, chapter 9.
+
+        Examples
+        --------
+        >>> X = [[1], [1], [1]]
+        >>> print(LinearRegression.g_prior(X, g=3, nu=1, s2=1).update([2, 5, 5], X).mean)
+        [3.]
+        """
         X = np.atleast_2d(checks.real("X", X))
         root = least_squares.reduce(X, np.zeros(X.shape[-2])).root
         least_squares.require_well_conditioned(root)
@@ -87,7 +153,7 @@ class LinearRegression(Family):
     def _covariates(self, X: Array) -> Array:
         return checks.vector("X", checks.real("X", X), self._size)
 
-    def observe(self, y: Array, X: Array) -> dict[str, Array]:
+    def observe(self, y: ArrayLike, X: ArrayLike) -> dict[str, Floats]:
         """X has a row for each observation and a column for each coefficient, intercept too."""
         y, X = gaussian.observations(y), checks.real("X", X)
         if (
@@ -106,7 +172,7 @@ class LinearRegression(Family):
     def statistics(self, data: Values) -> Reduced:
         return least_squares.reduce(data["X"], data["y"])
 
-    def absorb(self, statistics: Reduced, power: Array = 1.0) -> Self:
+    def absorb(self, statistics: Reduced, power: Numbers = 1.0) -> Self:
         n, weight = power * statistics.n, last_axis(np.sqrt(power))
         if not np.any(n):
             return self
@@ -126,7 +192,7 @@ class LinearRegression(Family):
         s2 = (self.nu * self.s2 + power * statistics.squares + fit.squares) / nu
         return self._from_root(gaussian.solve_upper(fit.root, fit.target), fit.root, nu, s2)
 
-    def log_kernel(self, values: Values, statistics: Reduced) -> Array:
+    def log_kernel(self, values: Values, statistics: Reduced) -> Floats:
         misfit = (
             (statistics.target - times(statistics.root, np.asarray(values["beta"]))) ** 2
         ).sum(-1)
@@ -134,11 +200,11 @@ class LinearRegression(Family):
             statistics.n, statistics.squares + misfit, values["sigma2"]
         )
 
-    def log_likelihood_terms(self, values: Values, data: Values) -> Array:
+    def log_likelihood_terms(self, values: Values, data: Values) -> Floats:
         fitted = times(data["X"], np.asarray(values["beta"]))
         return Normal(fitted, last_axis(np.sqrt(values["sigma2"]))).logpdf(data["y"])
 
-    def log_density(self, values: Values) -> Array:
+    def log_density(self, values: Values) -> Floats:
         return super().log_density(values) if self.proper else -np.log(values["sigma2"])
 
     def conditionals(self, values: Values) -> list[Conditional]:
@@ -149,7 +215,7 @@ class LinearRegression(Family):
             *gaussian.whitened_conditionals(self.labels[:-1], beta, white, spread)[::-1],
         ]
 
-    def centre(self) -> dict[str, Array]:
+    def centre(self) -> dict[str, Floats]:
         return {"beta": self.mean, "sigma2": self.s2}
 
     def _draw(self, shape: Shape, rng: np.random.Generator) -> dict[str, Array]:
@@ -177,8 +243,8 @@ class LinearRegression(Family):
         return np.resize(self._covariates(X), (n, self._size))
 
     def simulate(
-        self, values: Values, n: int, rng: np.random.Generator, X: Array
-    ) -> dict[str, Array]:
+        self, values: Values, n: int, rng: np.random.Generator, X: Numbers
+    ) -> dict[str, Floats]:
         X, sd = self._rows(X, n), last_axis(np.sqrt(values["sigma2"]))
         return {"y": gaussian.normal_rows(times(X, np.asarray(values["beta"])), sd, n, rng), "X": X}
 
@@ -188,13 +254,13 @@ class LinearRegression(Family):
         repeats = n // len(X) + (np.arange(len(X)) < n % len(X))
         return least_squares.reduce(X * np.sqrt(repeats)[:, None], np.zeros(len(X)))
 
-    def errors(self, truth: Values, n: int, X: Array) -> list[Errors]:
+    def errors(self, truth: Values, n: int, X: Numbers) -> list[Errors]:
         root = least_squares.identified(self._design(X, n))
         model = LinearErrors(root, self.root, truth["beta"] - self.mean, truth["sigma2"])
         return [model.of_mean("beta"), *model.of_variance(n, self.nu, self.s2)]
 
     def simulate_statistics(
-        self, values: Values, n: int, rng: np.random.Generator, X: Array
+        self, values: Values, n: int, rng: np.random.Generator, X: Numbers
     ) -> Reduced:
         root = self._design(X, n).root
         if n < self._size:
@@ -208,7 +274,7 @@ class LinearRegression(Family):
             values["sigma2"] * gaussian.chi_square(n - self._size, target.shape[:-1], rng),
         )
 
-    def estimate(self, statistics: Reduced) -> dict[str, Array]:
+    def estimate(self, statistics: Reduced) -> dict[str, Floats]:
         identified = least_squares.has_full_rank(statistics.root)
         root = np.where(last_axis(identified, 2), statistics.root, np.nan)
         df = np.where(identified & (statistics.n > self._size), statistics.n - self._size, np.nan)
@@ -217,7 +283,7 @@ class LinearRegression(Family):
             "sigma2": statistics.squares / df,
         }
 
-    def adjusted(self, label: str, shift: Array = 0.0, strength: Array = 1.0) -> Self:
+    def adjusted(self, label: str, shift: Numbers = 0.0, strength: Numbers = 1.0) -> Self:
         """The prior of the other coefficients, given this one, stays as it is."""
         if label == "sigma2":
             return self._with(nu=strength * self.nu, s2=self.s2 * np.exp(shift))
@@ -242,11 +308,11 @@ class LinearRegression(Family):
         most = max(wide.worth(label, statistics).size for label in self.labels[:-1])
         return self._from_root(mean, wide.root / np.sqrt(max(most, 1)), wide.nu, s2)
 
-    def weakened(self, strength: Array) -> Self:
+    def weakened(self, strength: Numbers) -> Self:
         root = self.root * last_axis(np.sqrt(strength), 2)
         return self._from_root(self.mean, root, self.nu * strength, self.s2)
 
-    def pull(self, statistics: Reduced) -> Array:
+    def pull(self, statistics: Reduced) -> Floats:
         root = least_squares.identified(statistics)
         # In the direction where the prior's precision is largest beside the data's.
         on_means = np.linalg.norm(gaussian.solve_lower(root.mT, self.root), 2) ** 2
@@ -281,7 +347,7 @@ class LinearRegression(Family):
         size = self.unit_variance(label, {"sigma2": 1.0}, statistics) / own
         return Worth(size, size)
 
-    def unit_variance(self, label: str, values: Values, statistics: Any) -> Array:
+    def unit_variance(self, label: str, values: Values, statistics: Any) -> Floats:
         if label == "sigma2":
             return 2 * values["sigma2"] ** 2
         return (self._spread(label, statistics) ** 2).sum(-1) * statistics.n * values["sigma2"]

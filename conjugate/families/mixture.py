@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from typing import Any, ClassVar, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from conjugate import checks
 from conjugate.appraisal import Adjustable, Predicted, Predicting, declared
-from conjugate.arrays import Array, Shape, Values, last_axis, stack_last
+from conjugate.arrays import Array, Floats, Numbers, Shape, Values, last_axis, stack_last
 from conjugate.distributions import Mixed
 from conjugate.distributions.mixed import choose_components
 from conjugate.distributions.special import log_sum_exp
@@ -18,14 +19,40 @@ from conjugate.parameters import POSITIVE
 
 
 class Mixture(SharedLikelihood, Family):  # type: ignore[misc]
+    """A weighted mixture of priors of one family, which is conjugate again.
+
+    It takes the same data, and has the same labels, as its components. An update updates each of
+    them, and multiplies its weight by its evidence.
+
+    Parameters
+    ----------
+    weights : array_like, shape (..., components)
+        They sum to 1.
+    components : list of Family
+        Proper priors of one family, with the same known constants. Mixtures among them are
+        flattened.
+
+    References
+    ----------
+    Schmidli et al. (2014), Robust meta-analytic-predictive priors in clinical trials with
+    historical control information.
+
+    Examples
+    --------
+    >>> from conjugate import BetaBinomial
+    >>> prior = Mixture([0.8, 0.2], [BetaBinomial(15, 50), BetaBinomial(1, 1)])
+    >>> print(prior.update_summary(successes=14, trials=24).weights.round(3))
+    [0.097 0.903]
+    """
+
     hyperparameter_axes: ClassVar = {"weights": 1, "components": 0}
 
-    weights: Array
+    weights: Floats
     #: Kept beside the weights, so that one which underflows can still recover with more data.
-    log_weights: Array
+    log_weights: Floats
     components: tuple[Family, ...]
 
-    def __init__(self, weights: Array, components: Sequence[Family]) -> None:
+    def __init__(self, weights: ArrayLike, components: Sequence[Family]) -> None:
         if not isinstance(components, list | tuple) or not components:
             raise InputError(f"components must be a list of priors, not {components!r:.60}")
         weights = checks.vector("weights", checks.non_negative("weights", weights), len(components))
@@ -50,7 +77,7 @@ class Mixture(SharedLikelihood, Family):  # type: ignore[misc]
             self.weights.shape[:-1], *{c.batch_shape for c in self.components}
         )
 
-    def absorb(self, statistics: Statistics, power: Array = 1.0) -> Self:
+    def absorb(self, statistics: Statistics, power: Numbers = 1.0) -> Self:
         if not np.any(power * statistics.n):
             return self
         posteriors = tuple(prior.absorb(statistics, power) for prior in self.components)
@@ -61,7 +88,7 @@ class Mixture(SharedLikelihood, Family):  # type: ignore[misc]
         log_weights = _normalised(self.log_weights + stack_last(fits))
         return self._unchecked(**_fields(np.exp(log_weights), log_weights, posteriors))
 
-    def log_density(self, values: Values) -> Array:
+    def log_density(self, values: Values) -> Floats:
         each = stack_last([component.log_density(values) for component in self.components])
         return log_sum_exp(self.log_weights + np.where(self.log_weights > -np.inf, each, 0.0))
 
@@ -90,15 +117,15 @@ class Mixture(SharedLikelihood, Family):  # type: ignore[misc]
         return parts
 
     @property
-    def parts(self) -> list[tuple[Array, Family]]:
+    def parts(self) -> list[tuple[Floats, Family]]:
         return list(zip(np.moveaxis(self.log_weights, -1, 0), self.components, strict=True))
 
-    def adjusted(self, label: str, shift: Array = 0.0, strength: Array = 1.0) -> Self:
+    def adjusted(self, label: str, shift: Numbers = 0.0, strength: Numbers = 1.0) -> Self:
         parts = (declared(component, Adjustable) for component in self.components)
         changed = tuple(part.adjusted(label, shift, strength) for part in parts)
         return self._unchecked(**_fields(self.weights, self.log_weights, changed))
 
-    def centre(self) -> dict[str, Array]:
+    def centre(self) -> dict[str, Floats]:
         chosen = np.broadcast_to(self.log_weights.argmax(-1), self.batch_shape)
         centres = [component.centre() for component in self.components]
         return {
@@ -132,7 +159,7 @@ class Mixture(SharedLikelihood, Family):  # type: ignore[misc]
     def likelihood(self) -> Likelihood:
         return self.components[0]
 
-    def unit_variance(self, label: str, values: Values, statistics: Statistics) -> Array:
+    def unit_variance(self, label: str, values: Values, statistics: Statistics) -> Floats:
         return self.components[0].unit_variance(label, values, statistics)
 
     def reference_for(self, statistics: Statistics) -> Family:

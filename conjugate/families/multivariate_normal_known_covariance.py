@@ -3,9 +3,10 @@
 from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from conjugate import checks
-from conjugate.arrays import Array, Shape, Values, last_axis
+from conjugate.arrays import Array, Floats, Numbers, Shape, Values, last_axis
 from conjugate.distributions import Normal
 from conjugate.families import gaussian
 from conjugate.families.linear_errors import LinearErrors
@@ -20,15 +21,40 @@ class MeanVector(NamedTuple):
 
 
 class MultivariateNormalKnownCovariance(Family):
+    """A mean vector, where the covariance of the data is known.
+
+    The prior is θ ~ N(mean, cov), for data y ~ N(θ, data_cov). Its labels are ``"theta[0]"`` and
+    so on. The posterior comes from ``update(y)``, with a row for each observation.
+
+    Parameters
+    ----------
+    mean : array_like, shape (..., p)
+        The prior mean of θ.
+    cov : array_like, shape (..., p, p)
+        The prior covariance of θ; positive definite.
+    data_cov : array_like, shape (..., p, p)
+        The known covariance of one observation; positive definite.
+
+    References
+    ----------
+    Gelman et al. (2013), Bayesian Data Analysis, third edition, chapter 3.
+
+    Examples
+    --------
+    >>> prior = MultivariateNormalKnownCovariance([0, 0], cov=np.eye(2), data_cov=np.eye(2))
+    >>> print(prior.update([[1, 2], [2, 4], [3, 6]]).mean)
+    [1.5 3. ]
+    """
+
     hyperparameter_axes: ClassVar = {"mean": 1, "cov": 2, "data_cov": 2}
     known = ("data_cov",)
     outcome_axes = 1
 
-    mean: Array
-    cov: Array
-    data_cov: Array
+    mean: Floats
+    cov: Floats
+    data_cov: Floats
 
-    def __init__(self, mean: Array, cov: Array, data_cov: Array) -> None:
+    def __init__(self, mean: ArrayLike, cov: ArrayLike, data_cov: ArrayLike) -> None:
         mean = checks.vector("mean", checks.real("mean", mean, copy=True))
         self._set(
             mean=mean,
@@ -40,14 +66,14 @@ class MultivariateNormalKnownCovariance(Family):
     def parameters(self) -> tuple[Parameter, ...]:
         return (Parameter("theta", REAL, self.mean.shape[-1:]),)
 
-    def observe(self, y: Array) -> dict[str, Array]:
+    def observe(self, y: ArrayLike) -> dict[str, Floats]:
         """One row for each observation."""
         return {"y": gaussian.vector_observations(y, self.mean.shape[-1])}
 
     def statistics(self, data: Values) -> MeanVector:
         return MeanVector(data["y"].shape[-2], gaussian.centred(data["y"].mT)[0])
 
-    def absorb(self, statistics: MeanVector, power: Array = 1.0) -> Self:
+    def absorb(self, statistics: MeanVector, power: Numbers = 1.0) -> Self:
         # Both weights are solved for: one minus the other would cancel when either dominates.
         scaled = last_axis(power * statistics.n, 2) * self.cov
         total = scaled + self.data_cov
@@ -61,20 +87,20 @@ class MultivariateNormalKnownCovariance(Family):
         mean = gaussian.times(on_prior, self.mean) + gaussian.times(on_data, statistics.mean)
         return self._unchecked(mean=mean, cov=(cov + cov.mT) / 2, data_cov=self.data_cov)
 
-    def log_kernel(self, values: Values, statistics: MeanVector) -> Array:
+    def log_kernel(self, values: Values, statistics: MeanVector) -> Floats:
         white = gaussian.solve_lower(
             np.linalg.cholesky(self.data_cov), values["theta"] - statistics.mean
         )
         return -statistics.n * (white**2).sum(-1) / 2
 
-    def log_likelihood_terms(self, values: Values, data: Values) -> Array:
+    def log_likelihood_terms(self, values: Values, data: Values) -> Floats:
         return gaussian.log_vector_normal(data["y"], np.asarray(values["theta"]), self.data_cov)
 
     def conditionals(self, values: Values) -> list[Conditional]:
         theta = np.asarray(values["theta"])
         return gaussian.vector_conditionals("theta", theta, self.mean, np.linalg.cholesky(self.cov))
 
-    def centre(self) -> dict[str, Array]:
+    def centre(self) -> dict[str, Floats]:
         return {"theta": self.mean}
 
     def _draw(self, shape: Shape, rng: np.random.Generator) -> dict[str, Array]:
@@ -88,7 +114,7 @@ class MultivariateNormalKnownCovariance(Family):
     def _predictive(self) -> Normal:
         return Normal(self.mean, np.sqrt(gaussian.diagonal(self.cov + self.data_cov)))
 
-    def simulate(self, values: Values, n: int, rng: np.random.Generator) -> dict[str, Array]:
+    def simulate(self, values: Values, n: int, rng: np.random.Generator) -> dict[str, Floats]:
         return {
             "y": gaussian.vector_normal_rows(np.asarray(values["theta"]), self.data_cov, n, rng)
         }
@@ -97,7 +123,7 @@ class MultivariateNormalKnownCovariance(Family):
         mean = gaussian.vector_normal_rows(np.asarray(values["theta"]), self.data_cov / n, 1, rng)
         return MeanVector(n, mean[..., 0, :])
 
-    def estimate(self, statistics: MeanVector) -> dict[str, Array]:
+    def estimate(self, statistics: MeanVector) -> dict[str, Floats]:
         return {"theta": statistics.mean}
 
     def errors(self, truth: Values, n: int) -> list[Errors]:

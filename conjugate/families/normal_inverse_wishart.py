@@ -3,9 +3,10 @@
 from typing import ClassVar, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from conjugate import checks
-from conjugate.arrays import Array, Shape, Values, last_axis
+from conjugate.arrays import Array, Floats, Numbers, Shape, Values, last_axis
 from conjugate.distributions import Distribution, StudentT
 from conjugate.families import gaussian, wishart
 from conjugate.families.gaussian import MeanAndSquares
@@ -15,15 +16,45 @@ from conjugate.risk import Risk
 
 
 class NormalInverseWishart(Family):
+    """A mean vector and a covariance matrix, both unknown.
+
+    The prior is Σ ~ InverseWishart(nu, scale) and θ given Σ ~ N(mean, Σ / kappa), for data
+    y ~ N(θ, Σ). Its labels are ``"theta[i]"`` and ``"cov[i,j]"``. The posterior comes from
+    ``update(y)``, with a row for each observation. Off the diagonal, the quantiles of ``cov`` come
+    from seeded exact draws.
+
+    Parameters
+    ----------
+    mean : array_like, shape (..., p)
+        The prior guess at θ.
+    kappa : array_like
+        How many observations that guess is worth; above 0.
+    nu : array_like
+        Degrees of freedom; above p − 1.
+    scale : array_like, shape (..., p, p)
+        Positive definite. The prior mean of Σ is scale / (nu − p − 1).
+
+    References
+    ----------
+    Gelman et al. (2013), Bayesian Data Analysis, third edition, chapter 3.
+
+    Examples
+    --------
+    >>> prior = NormalInverseWishart([0, 0], kappa=1, nu=4, scale=np.eye(2))
+    >>> posterior = prior.update([[1, 2], [2, 4], [3, 6]])
+    >>> print(posterior.mean, posterior.marginal("cov[0,1]").mean())
+    [1.5 3. ] 2.5
+    """
+
     hyperparameter_axes: ClassVar = {"mean": 1, "kappa": 0, "nu": 0, "scale": 2}
     outcome_axes = 1
 
-    mean: Array
-    kappa: Array
-    nu: Array
-    scale: Array
+    mean: Floats
+    kappa: Floats
+    nu: Floats
+    scale: Floats
 
-    def __init__(self, mean: Array, kappa: Array, nu: Array, scale: Array) -> None:
+    def __init__(self, mean: ArrayLike, kappa: ArrayLike, nu: ArrayLike, scale: ArrayLike) -> None:
         mean, nu = (
             checks.vector("mean", checks.real("mean", mean, copy=True)),
             checks.positive("nu", nu),
@@ -42,14 +73,14 @@ class NormalInverseWishart(Family):
         size = self._size
         return Parameter("theta", REAL, (size,)), Parameter("cov", COVARIANCE, (size, size))
 
-    def observe(self, y: Array) -> dict[str, Array]:
+    def observe(self, y: ArrayLike) -> dict[str, Floats]:
         """One row for each observation."""
         return {"y": gaussian.vector_observations(y, self._size)}
 
     def statistics(self, data: Values) -> MeanAndSquares:
         return gaussian.vector_moments(data["y"])
 
-    def absorb(self, statistics: MeanAndSquares, power: Array = 1.0) -> Self:
+    def absorb(self, statistics: MeanAndSquares, power: Numbers = 1.0) -> Self:
         n = power * statistics.n
         kappa = self.kappa + n
         surprise = last_axis(self.kappa * n / kappa, 2) * gaussian.outer(
@@ -62,14 +93,14 @@ class NormalInverseWishart(Family):
             scale=self.scale + last_axis(power, 2) * statistics.squares + surprise,
         )
 
-    def log_kernel(self, values: Values, statistics: MeanAndSquares) -> Array:
+    def log_kernel(self, values: Values, statistics: MeanAndSquares) -> Floats:
         offset = last_axis(statistics.n, 2) * gaussian.outer(statistics.mean - values["theta"])
         misfit = gaussian.diagonal(np.linalg.solve(values["cov"], statistics.squares + offset)).sum(
             -1
         )
         return -(statistics.n * np.linalg.slogdet(values["cov"]).logabsdet + misfit) / 2
 
-    def log_likelihood_terms(self, values: Values, data: Values) -> Array:
+    def log_likelihood_terms(self, values: Values, data: Values) -> Floats:
         return gaussian.log_vector_normal(data["y"], np.asarray(values["theta"]), values["cov"])
 
     def conditionals(self, values: Values) -> list[Conditional]:
@@ -80,10 +111,10 @@ class NormalInverseWishart(Family):
             *gaussian.vector_conditionals("theta", theta, self.mean, theta_factor),
         ]
 
-    def log_coordinate_jacobian(self, values: Values) -> Array:
+    def log_coordinate_jacobian(self, values: Values) -> Floats:
         return wishart.log_coordinate_jacobian(np.linalg.cholesky(values["cov"]))
 
-    def centre(self) -> dict[str, Array]:
+    def centre(self) -> dict[str, Floats]:
         return {"theta": self.mean, "cov": self.scale / last_axis(self.nu, 2)}
 
     def _draw(self, shape: Shape, rng: np.random.Generator) -> dict[str, Array]:
@@ -104,7 +135,7 @@ class NormalInverseWishart(Family):
         spread = gaussian.diagonal(self.scale) * last_axis(1 + 1 / self.kappa) / df
         return StudentT(self.mean, np.sqrt(spread), df)
 
-    def simulate(self, values: Values, n: int, rng: np.random.Generator) -> dict[str, Array]:
+    def simulate(self, values: Values, n: int, rng: np.random.Generator) -> dict[str, Floats]:
         return {
             "y": gaussian.vector_normal_rows(
                 np.asarray(values["theta"]), np.asarray(values["cov"]), n, rng
@@ -121,11 +152,11 @@ class NormalInverseWishart(Family):
         )
         return MeanAndSquares(n, mean, root @ root.mT)
 
-    def estimate(self, statistics: MeanAndSquares) -> dict[str, Array]:
+    def estimate(self, statistics: MeanAndSquares) -> dict[str, Floats]:
         df = np.where(statistics.n > 1, statistics.n - 1, np.nan)
         return {"theta": statistics.mean, "cov": statistics.squares / last_axis(df, 2)}
 
-    def risk(self, truth: Values, n: Array) -> Risk:
+    def risk(self, truth: Values, n: Numbers) -> Risk:
         n, kappa = last_axis(checks.positive("n", n)), last_axis(self.kappa)
         noise = gaussian.diagonal(np.asarray(truth["cov"])) / n
         return Risk.of_shrinkage(

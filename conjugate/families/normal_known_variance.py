@@ -3,10 +3,11 @@
 from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from conjugate import checks
 from conjugate.appraisal import Predicted, Replication, Worth
-from conjugate.arrays import Array, Shape, Values, last_axis, repeated_sum
+from conjugate.arrays import Array, Floats, Numbers, Shape, Values, last_axis, repeated_sum
 from conjugate.distributions import Normal
 from conjugate.errors import InputError
 from conjugate.families import elicitation, gaussian
@@ -23,23 +24,50 @@ class WeightedMean(NamedTuple):
 
 
 class NormalKnownVariance(Family):
+    """A normal mean, where the variance of the data is known.
+
+    The prior is θ ~ N(mean, sd²), for data y ~ N(θ, data_sd²). Its label is ``"theta"``. The
+    posterior comes from ``update(y)``, from ``update(y, data_sd=...)`` where each row has its own
+    sd, or from ``update_summary(n, mean)``.
+
+    Parameters
+    ----------
+    mean : array_like
+        The prior mean of θ.
+    sd, var, precision : array_like
+        The prior's spread. Give exactly one.
+    data_sd, data_var : array_like
+        The known spread of one observation. Give exactly one.
+
+    References
+    ----------
+    Hoff (2009), A First Course in Bayesian Statistical Methods, chapter 5.
+
+    Examples
+    --------
+    >>> prior = NormalKnownVariance(mean=1.9, sd=0.95, data_sd=0.13)
+    >>> theta = prior.update_summary(n=9, mean=1.804).marginal("theta")
+    >>> print("{:.2f} to {:.2f}".format(*theta.interval()))
+    1.72 to 1.89
+    """
+
     hyperparameter_axes: ClassVar = {"mean": 0, "sd": 0, "data_sd": 0}
     known = ("data_sd",)
     parameters = (Parameter("theta", REAL),)
 
-    mean: Array
-    var: Array
-    data_var: Array
+    mean: Floats
+    var: Floats
+    data_var: Floats
 
     def __init__(
         self,
-        mean: Array,
+        mean: ArrayLike,
         *,
-        sd: Array = None,
-        var: Array = None,
-        precision: Array = None,
-        data_sd: Array = None,
-        data_var: Array = None,
+        sd: ArrayLike | None = None,
+        var: ArrayLike | None = None,
+        precision: ArrayLike | None = None,
+        data_sd: ArrayLike | None = None,
+        data_var: ArrayLike | None = None,
     ) -> None:
         self._set(
             mean=checks.real("mean", mean, copy=True),
@@ -54,28 +82,48 @@ class NormalKnownVariance(Family):
         upper: float,
         probability: float = 0.95,
         *,
-        data_sd: Array = None,
-        data_var: Array = None,
+        data_sd: ArrayLike | None = None,
+        data_var: ArrayLike | None = None,
     ) -> Self:
+        """The prior with this equal-tailed interval for θ.
+
+        Parameters
+        ----------
+        lower, upper : float
+            The ends of the interval.
+        probability : float
+            The prior probability between them.
+        data_sd, data_var : array_like
+            As for the constructor.
+
+        Examples
+        --------
+        >>> prior = NormalKnownVariance.from_interval(-1.96, 1.96, data_sd=5)
+        >>> print(f"{prior.sd:.3f}")
+        1.000
+        """
         ends = elicitation.stated(lower, upper, probability, REAL)
         mean, sd = elicitation.location_scale(*ends, Normal(0.0, 1.0))
         return cls(mean, sd=sd, data_sd=data_sd, data_var=data_var)
 
     @property
-    def sd(self) -> Array:
+    def sd(self) -> Floats:
+        """The standard deviation of θ."""
         return np.sqrt(self.var)
 
     @property
-    def precision(self) -> Array:
+    def precision(self) -> Floats:
+        """One over the variance of θ."""
         return 1 / self.var
 
     @property
-    def data_sd(self) -> Array:
+    def data_sd(self) -> Floats:
+        """The known standard deviation of one observation."""
         return np.sqrt(self.data_var)
 
     def observe(
-        self, y: Array, *, data_sd: Array = None, data_var: Array = None
-    ) -> dict[str, Array]:
+        self, y: ArrayLike, *, data_sd: ArrayLike | None = None, data_var: ArrayLike | None = None
+    ) -> dict[str, Floats]:
         """A spread given here, one for each observation, takes the place of the prior's."""
         y = gaussian.observations(y)
         if data_sd is not None or data_var is not None:
@@ -96,32 +144,38 @@ class NormalKnownVariance(Family):
         weights = data["data_sd"] ** -2
         return WeightedMean(n, np.vecdot(weights, data["y"]) / weights.sum(-1), weights.sum(-1))
 
-    def summary_statistics(self, n: Array, mean: Array) -> WeightedMean:
+    def summary_statistics(self, n: ArrayLike, mean: ArrayLike) -> WeightedMean:
         n = checks.whole("n", n)
         return WeightedMean(n, checks.real("mean", mean), n / self.data_var)
 
-    def absorb(self, statistics: WeightedMean, power: Array = 1.0) -> Self:
+    def absorb(self, statistics: WeightedMean, power: Numbers = 1.0) -> Self:
         odds = power * statistics.precision * self.var
         on_prior = 1 / (1 + odds)
         mean = on_prior * self.mean + odds * on_prior * statistics.mean
         return self._unchecked(mean=mean, var=on_prior * self.var, data_var=self.data_var)
 
-    def mean_weights(self, n: Array) -> tuple[Array, Array]:
-        """The weights of the prior mean and of ȳ in the posterior mean after n observations."""
+    def mean_weights(self, n: ArrayLike) -> tuple[Floats, Floats]:
+        """The weights of the prior mean and of ȳ in the posterior mean after ``n`` observations.
+
+        Examples
+        --------
+        >>> print(*NormalKnownVariance(0, sd=1, data_sd=2).mean_weights(12))
+        0.25 0.75
+        """
         odds = checks.non_negative("n", n) * self.var / self.data_var
         return 1 / (1 + odds), odds / (1 + odds)
 
-    def log_kernel(self, values: Values, statistics: WeightedMean) -> Array:
+    def log_kernel(self, values: Values, statistics: WeightedMean) -> Floats:
         return -statistics.precision * (values["theta"] - statistics.mean) ** 2 / 2
 
-    def log_likelihood_terms(self, values: Values, data: Values) -> Array:
+    def log_likelihood_terms(self, values: Values, data: Values) -> Floats:
         sd = data.get("data_sd", last_axis(self.data_sd))
         return Normal(last_axis(values["theta"]), sd).logpdf(data["y"])
 
     def conditionals(self, values: Values) -> list[Conditional]:
         return [Conditional("theta", values["theta"], Normal(self.mean, self.sd))]
 
-    def centre(self) -> dict[str, Array]:
+    def centre(self) -> dict[str, Floats]:
         return {"theta": self.mean}
 
     def _draw(self, shape: Shape, rng: np.random.Generator) -> dict[str, Array]:
@@ -135,8 +189,8 @@ class NormalKnownVariance(Family):
         return Normal(self.mean, np.sqrt(self.var + noise))
 
     def simulate(
-        self, values: Values, n: int, rng: np.random.Generator, data_sd: Array = None
-    ) -> dict[str, Array]:
+        self, values: Values, n: int, rng: np.random.Generator, data_sd: Numbers | None = None
+    ) -> dict[str, Floats]:
         design = (
             {}
             if data_sd is None
@@ -151,21 +205,21 @@ class NormalKnownVariance(Family):
         return repeated_sum(checks.positive("data_sd", data_sd) ** -2, n)
 
     def simulate_statistics(
-        self, values: Values, n: int, rng: np.random.Generator, data_sd: Array = None
+        self, values: Values, n: int, rng: np.random.Generator, data_sd: Numbers | None = None
     ) -> WeightedMean:
         precision = self._data_precision(n, data_sd)
         return WeightedMean(n, Normal(values["theta"], precision**-0.5).sample(rng=rng), precision)
 
-    def estimate(self, statistics: WeightedMean) -> dict[str, Array]:
+    def estimate(self, statistics: WeightedMean) -> dict[str, Floats]:
         return {"theta": statistics.mean}
 
-    def risk(self, truth: Values, n: Array, data_sd: Array = None) -> Risk:
+    def risk(self, truth: Values, n: Numbers, data_sd: Numbers | None = None) -> Risk:
         precision = self._data_precision(checks.positive("n", n), data_sd)
         return Risk.of_shrinkage(
             "theta", truth["theta"], self.mean, 1 / (1 + precision * self.var), 1 / precision
         )
 
-    def adjusted(self, label: str, shift: Array = 0.0, strength: Array = 1.0) -> Self:
+    def adjusted(self, label: str, shift: Numbers = 0.0, strength: Numbers = 1.0) -> Self:
         return self._with(mean=self.mean + shift, var=self.var / strength)
 
     def tempered(self, power: float) -> Self:
@@ -174,7 +228,7 @@ class NormalKnownVariance(Family):
     def worth(self, label: str, statistics: WeightedMean | None = None) -> Worth:
         return Worth(self.data_var / self.var, self.data_var / self.var)
 
-    def data_size(self, statistics: WeightedMean) -> Array:
+    def data_size(self, statistics: WeightedMean) -> Floats:
         """In observations of the prior's ``data_sd``, also where each row has its own."""
         return statistics.precision * self.data_var
 
@@ -184,14 +238,14 @@ class NormalKnownVariance(Family):
         precision = least(VAGUE_SHARE / (p.var + (p.mean - mean) ** 2) for p in parts)
         return self._with(mean=mean, var=np.maximum(self.data_var, 1 / precision))
 
-    def pull(self, statistics: WeightedMean) -> Array:
+    def pull(self, statistics: WeightedMean) -> Floats:
         distance = abs(self.mean - statistics.mean) * np.sqrt(statistics.precision)
         return np.maximum(distance, 1) / (self.var * statistics.precision)
 
     def reference_for(self, statistics: WeightedMean) -> Self:
         return self._with(mean=statistics.mean, var=1 / (NEGLIGIBLE * statistics.precision))
 
-    def unit_variance(self, label: str, values: Values, statistics: WeightedMean | None) -> Array:
+    def unit_variance(self, label: str, values: Values, statistics: WeightedMean | None) -> Floats:
         return self.data_var
 
     def predicted(self, statistics: WeightedMean) -> list[Predicted]:
