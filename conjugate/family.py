@@ -179,7 +179,7 @@ class Family(Frozen, Likelihood):
         return self
 
     @property
-    def parts(self) -> list[tuple[Floats, "Family"]]:
+    def parts(self) -> list[tuple[Array, "Family"]]:
         """The log weight and the prior of each component. Only a mixture has several."""
         return [(0.0, self)]
 

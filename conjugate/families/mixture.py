@@ -117,7 +117,7 @@ class Mixture(SharedLikelihood, Family):  # type: ignore[misc]
         return parts
 
     @property
-    def parts(self) -> list[tuple[Floats, Family]]:
+    def parts(self) -> list[tuple[Array, Family]]:
         return list(zip(np.moveaxis(self.log_weights, -1, 0), self.components, strict=True))
 
     def adjusted(self, label: str, shift: Numbers = 0.0, strength: Numbers = 1.0) -> Self:

@@ -10,7 +10,7 @@ FILES: dict[type[conjugate.Family], str] = {
     conjugate.GammaExponential: "gamma_exponential",
     conjugate.GammaPoisson: "gamma_poisson",
     conjugate.LinearRegression: "linear_regression",
-    conjugate.Mixture: "mixture",
+    conjugate.Mixture: "mixture",  # type: ignore[type-abstract]
     conjugate.MultivariateNormalKnownCovariance: "multivariate_normal_known_covariance",
     conjugate.NormalInverseGamma: "normal_inverse_gamma",
     conjugate.NormalInverseWishart: "normal_inverse_wishart",

@@ -101,13 +101,13 @@ IN_THE_MODEL: dict[str, Callable[[], Scenario]] = {
         KNOWN, WINGS, NormalKnownVariance(1.9, var=0.3**-2, data_sd=0.13)
     ),
     "rate passed as scale": lambda: model(RATE, COUNTS, GammaPoisson(3.5, 1 / 0.7)),
-    "ν₀ for ν₀/2": lambda: switched(nu=2 * JOINT.nu),
+    "ν₀ for ν₀/2": lambda: switched(nu=2 * float(JOINT.nu)),
     "κ₀ left out": lambda: switched(kappa=1),
     "θ's prior not scaled by σ²": lambda: switched(variance_scaling=0),
     "prior dropped": lambda: switched(priors=0),
     "prior counted twice": lambda: switched(priors=2),
     "one observation dropped": lambda: model(JOINT, WINGS, seen={"y": np.delete(WINGS["y"], 4)}),
-    "a hyperparameter off by 0.01%": lambda: switched(s2=JOINT.s2 * 1.0001),
+    "a hyperparameter off by 0.01%": lambda: switched(s2=float(JOINT.s2) * 1.0001),
     "Jacobian dropped": lambda: switched(jacobians=0),
     "Jacobian counted twice": lambda: switched(jacobians=2),
 }
