@@ -119,10 +119,12 @@ class Blocks:
         for label, truth in prior.by_label(point.truth).items():
             exact = exact_estimates(posterior.marginal(label), usual[label], self.probability)
             exact = exact if copies is None else exact[copies]
-            sources = {EXACT: against_truth(exact, truth, size)}
+            sources = {EXACT: against_truth(exact, float(truth), size)}
             if fits:
                 sampled = fits.estimates[label]
-                sources[MCMC] = against_truth(sampled, truth, size) | differences(sampled, exact)
+                sources[MCMC] = against_truth(sampled, float(truth), size) | differences(
+                    sampled, exact
+                )
             moments += [
                 [[source, label, *key], astuple(RunningMoments.of(values))]
                 for source, series in sources.items()
