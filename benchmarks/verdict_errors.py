@@ -19,13 +19,14 @@ from conjugate import NormalInverseGamma
 from mcmc_models.samplers import sample
 from validation.core.seeds import stream
 from validation.fitters.bridge import target_for
+from validation.references.closed_form import ClosedForm
 from validation.self_test import faults
 from validation.self_test.right_runs import RIGHT_RUNS
 from validation.self_test.run import plant, suite_standard
 from validation.self_test.scenario import CHAINS, Scenario
-from validation.verdict.draws.decision import Standard
 from validation.verdict.draws.judge import Judge
-from validation.verdict.draws.sequential import draw_until_decided
+from validation.verdict.draws.result import Standard
+from validation.verdict.draws.sequential import sample_and_judge
 
 SEED = 2027
 USUAL = Standard(0.15, 0.001)
@@ -74,7 +75,7 @@ def percent(share):
 
 
 def verdict_of(draws, posterior):
-    judge = Judge(posterior)
+    judge = Judge(ClosedForm(posterior))
     judge.add(draws)
     return judge.decide(USUAL).verdict
 
@@ -142,13 +143,13 @@ def whole_runs():
 
 def small_error(excess):
     right, rng = faults.model(faults.KNOWN, faults.WINGS), stream(SEED, "small")
-    judge, mean, peaks = Judge(right.posterior), right.posterior.mean, []
+    judge, mean, peaks = Judge(ClosedForm(right.posterior)), right.posterior.mean, []
 
     def extend(count):
         judge.add({"theta": mean + (right.draw(count, rng)["theta"] - mean) * np.sqrt(1 + excess)})
         peaks.append(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024)
 
-    decision = draw_until_decided(extend, judge, Standard(0.002, 0.001), CHAINS)
+    decision = sample_and_judge(extend, judge, Standard(0.002, 0.001), CHAINS, None)
     memory = f"{peaks[len(peaks) // 4]:.0f} MiB, {peaks[-1]:.0f} MiB"
     return [
         f"{excess:.1%}",

@@ -91,7 +91,10 @@ def test_the_self_test_fails_if_the_check_is_blind(monkeypatch):
 
     def blind(self, draws):
         add(
-            self, self._posterior.sample(next(iter(draws.values())).shape, np.random.default_rng(0))
+            self,
+            self.reference._posterior.sample(
+                next(iter(draws.values())).shape, np.random.default_rng(0)
+            ),
         )
 
     monkeypatch.setattr(Judge, "add", blind)

@@ -6,9 +6,10 @@ from scipy import stats
 
 import validation
 from conjugate import NormalInverseGamma, NormalInverseWishart, NormalKnownVariance
+from validation.references.closed_form import ClosedForm
 from validation.self_test.right_runs import autoregressive
-from validation.verdict.draws.decision import Standard
 from validation.verdict.draws.judge import Judge
+from validation.verdict.draws.result import Standard
 
 NORMAL = NormalKnownVariance(mean=3.0, sd=2.0, data_sd=1.5)
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
@@ -19,7 +20,7 @@ def wishart(nu, scale=1):
 
 
 def verdict(draws, posterior):
-    judge = Judge(posterior)
+    judge = Judge(ClosedForm(posterior))
     judge.add(draws)
     return judge.decide(Standard(0.15, 1e-4)).verdict
 

@@ -16,7 +16,7 @@ from validation.self_test.scenario import Scenario
 from validation.suite.run import plan, standard_of_a_case
 from validation.text import wording
 from validation.verdict import effort
-from validation.verdict.draws.decision import Standard
+from validation.verdict.draws.result import Standard
 
 FAULT_HEADER = ["fault", "planted in", "caught", "by", "what the check says"]
 RIGHT_HEADER = ["right sampler", "pass", "inconclusive", "false alarms"]
@@ -87,15 +87,13 @@ def plant(name: str, runs: int, seed: int, standard: Standard) -> FaultResult:
     scenario = (IN_THE_MODEL | IN_THE_DRAWS)[name]()
     density = scenario.check_density()
     wrong_density = density is not None and density.verdict is Verdict.FAIL
-    decisions = [scenario.check_draws(standard, stream(seed, name, run)) for run in range(runs)]
-    failed = [decision for decision in decisions if decision.verdict is Verdict.FAIL]
-    checks = ["density"] * wrong_density + [
-        f"draws ({test})" for test in sorted({str(d.failed_test) for d in failed})
-    ]
-    reasons = [
-        *(density.reasons[:1] if density and wrong_density else ()),
-        *(failed[0].reasons[:1] if failed else ()),
-    ]
+    draws_checks = [scenario.check_draws(standard, stream(seed, name, run)) for run in range(runs)]
+    failed = [check for check in draws_checks if check.verdict is Verdict.FAIL]
+    checks = [f"draws ({test})" for test in sorted({str(check.failed_test) for check in failed})]
+    reasons = [check.reasons[0] for check in failed[:1]]
+    if density and wrong_density:
+        checks.insert(0, "density")
+        reasons.insert(0, density.reasons[0])
     planted_in = "model" if name in IN_THE_MODEL else "sampler"
     return FaultResult(
         name,

@@ -9,11 +9,12 @@ from conjugate import Family
 from conjugate.arrays import Values
 from mcmc_models.compiler.program import Target
 from mcmc_models.samplers import sample
+from validation.references.closed_form import ClosedForm
 from validation.verdict.density.check import check_density
 from validation.verdict.density.result import DensityCheck
-from validation.verdict.draws.decision import Decision, Standard
 from validation.verdict.draws.judge import Judge
-from validation.verdict.draws.sequential import draw_until_decided
+from validation.verdict.draws.result import DrawsCheck, Standard
+from validation.verdict.draws.sequential import sample_and_judge
 
 CHAINS = 4
 #: Draws of each chain, and a generator, to arrays shaped (chain, draw, ...).
@@ -36,14 +37,11 @@ class Scenario:
 
     def check_draws(
         self, standard: Standard, rng: np.random.Generator, draws: int | None = None
-    ) -> Decision:
-        judge = Judge(self.posterior)
-        if draws is None:
-            return draw_until_decided(
-                lambda count: judge.add(self.draw(count, rng)), judge, standard, CHAINS
-            )
-        judge.add(self.draw(draws, rng))
-        return judge.decide(standard)
+    ) -> DrawsCheck:
+        judge = Judge(ClosedForm(self.posterior))
+        return sample_and_judge(
+            lambda count: judge.add(self.draw(count, rng)), judge, standard, CHAINS, draws
+        )
 
 
 def nuts(target: Target, posterior: Family, keep_warmup: bool = False) -> Source:

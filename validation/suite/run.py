@@ -18,7 +18,7 @@ from validation.suite.property_run import check_properties
 from validation.suite.result import SuiteRun
 from validation.suite.risk_section import run_risk_section
 from validation.verdict import effort
-from validation.verdict.draws.decision import Standard
+from validation.verdict.draws.result import Standard
 
 SIMULATED_CASES = 16
 # PyMC's samplers take a hundred times as long as nutpie, so they get only the first of the sweep.

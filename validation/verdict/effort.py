@@ -6,7 +6,7 @@ from importlib.util import find_spec
 from conjugate import InputError
 from validation.core.seeds import resolve_seed
 from validation.core.settings import MOST_STEPS, count, fraction
-from validation.verdict.draws.decision import Standard
+from validation.verdict.draws.result import Standard
 
 SAMPLERS = ("nutpie", "pymc", "metropolis", "slice", "numpyro")
 FALSE_ALARM = 0.001

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,17 +14,20 @@ from mcmc_models.compiler import generative
 from mcmc_models.compiler.prediction import predict
 from mcmc_models.compiler.program import Program, Target
 from mcmc_models.samplers import SamplerError, sample
+from validation.core.findings import Finding
+from validation.core.reference import Reference
 from validation.core.results import Verdict
 from validation.core.seeds import stream
 from validation.fitters.bridge import as_numbers, target_for
 from validation.fitters.model_errors import model_errors
-from validation.verdict.comparison import Comparison, Sampling, conclude
+from validation.references.closed_form import ClosedForm
+from validation.verdict.comparison import Comparison, Provenance, build_comparison
 from validation.verdict.density.check import Evidence, check_density
 from validation.verdict.density.result import DensityCheck
-from validation.verdict.draws.decision import Decision
 from validation.verdict.draws.judge import Judge
 from validation.verdict.draws.predictive import PredictiveTransform
-from validation.verdict.draws.sequential import draw_until_decided
+from validation.verdict.draws.result import DrawsCheck
+from validation.verdict.draws.sequential import sample_and_judge
 from validation.verdict.effort import Effort
 from validation.verdict.variables import Translation, Variables
 
@@ -49,7 +53,8 @@ def check_own_model(prior: Family, data: Values, effort: Effort) -> Comparison:
         predictions = _Predictions(
             target_for(prior, row), PredictiveTransform(posterior.predictive(**design))
         )
-    return _sample_and_judge(target, names, dict, posterior, prior, density, effort, predictions)
+    reference = ClosedForm(posterior, prior)
+    return _check_sampler(target, names, dict, reference, density, effort, predictions)
 
 
 def check_user_model(
@@ -63,7 +68,7 @@ def check_user_model(
             "draws to compare()"
         )
     available = [variable.name for variable in [*model.free_RVs, *model.deterministics]]
-    translate = Translation(posterior, available, variables, "the model")
+    translate = Translation(posterior.parameters, available, variables, "the model")
     with model_errors():
         target = Program(model).bind()
         target.require_evaluable()
@@ -83,15 +88,9 @@ def check_user_model(
     density = check_density(
         target, posterior, lambda points: parameters(target.constrain(points, translate.needed), 1)
     )
-    return _sample_and_judge(
-        target,
-        translate.needed,
-        lambda draws: parameters(draws, 2),
-        posterior,
-        None,
-        density,
-        effort,
-    )
+    to_parameters = partial(parameters, axes=2)
+    reference = ClosedForm(posterior)
+    return _check_sampler(target, translate.needed, to_parameters, reference, density, effort)
 
 
 @dataclass(frozen=True)
@@ -103,18 +102,19 @@ class _Predictions:
         return self.transform(predict(self.target, draws, rng), rng)
 
 
-def _sample_and_judge(
+def _check_sampler(
     target: Target,
     names: list[str],
     to_parameters: Callable[[Values], Values],
-    posterior: Family,
-    prior: Family | None,
+    reference: Reference,
     density: DensityCheck,
     effort: Effort,
     predictions: _Predictions | None = None,
 ) -> Comparison:
-    judge = Judge(posterior, predictions.transform.labels if predictions else ())
-    rng, runs = stream(effort.seed, "sampling"), list[tuple[int, float]]()
+    judge = Judge(reference, predictions.transform.labels if predictions else ())
+    rng = stream(effort.seed, "sampling")
+    divergences: list[int] = []
+    seconds: list[float] = []
 
     def extend(count: int) -> None:
         run = sample(
@@ -128,16 +128,15 @@ def _sample_and_judge(
         )
         draws = to_parameters(run.draws)
         judge.add(draws, predictions.uniforms(draws, rng) if predictions else None)
-        runs.append((run.divergences, run.seconds))
+        divergences.append(run.divergences)
+        seconds.append(run.seconds)
 
     try:
-        if effort.draws is None:
-            decision = draw_until_decided(extend, judge, effort.standard, effort.chains)
-        else:
-            extend(effort.draws)
-            decision = judge.decide(effort.standard)
+        check = sample_and_judge(extend, judge, effort.standard, effort.chains, effort.draws)
     except SamplerError as error:
-        decision = Decision(Verdict.FAIL, (f"The sampler stopped: {error}",), "sampler error")
-    divergences, seconds = sum(count for count, _ in runs), runs[0][1] if runs else None
-    sampling = Sampling(effort.sampler, effort.seed, divergences, seconds)
-    return conclude(judge, decision, effort.standard, sampling, posterior, prior, density)
+        stopped = Finding("sampler stopped", details={"error": str(error)})
+        check = DrawsCheck(Verdict.FAIL, (stopped,), "sampler error")
+    provenance = Provenance(
+        effort.sampler, effort.seed, sum(divergences), next(iter(seconds), None)
+    )
+    return build_comparison(judge, check, effort.standard, provenance, density)

@@ -1,11 +1,11 @@
 """Find the posterior's parameters among a user's variables, whatever their names and scales."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 
 import numpy as np
 from scipy import special
 
-from conjugate import Family, InputError
+from conjugate import InputError
 from conjugate.arrays import Array, Values
 from conjugate.parameters import Parameter
 
@@ -29,12 +29,12 @@ SCALES: dict[str, Callable[[Array], Array]] = {
 class Translation:
     def __init__(
         self,
-        posterior: Family,
+        parameters: Sequence[Parameter],
         available: Collection[str],
         variables: Variables | None,
         holder: str,
     ) -> None:
-        self._parameters, variables = posterior.parameters, variables or {}
+        self._parameters, variables = parameters, variables or {}
         names = [parameter.name for parameter in self._parameters]
         if unknown := [name for name in variables if name not in names]:
             raise InputError(
@@ -69,7 +69,8 @@ class Translation:
                     raise InputError(
                         f"there is no scale {scale!r}; choose from {', '.join(SCALES)}"
                     )
-                self.needed += [name] * (name not in self.needed)
+                if name not in self.needed:
+                    self.needed.append(name)
             self._rules[parameter.name] = sources
 
     def __call__(self, values: Values) -> dict[str, Array]:

@@ -9,9 +9,10 @@ from scipy import special
 from conjugate import Family
 from conjugate.arrays import Array, Values
 from mcmc_models.compiler.program import Target
+from validation.core.findings import Finding
 from validation.core.results import Verdict
 from validation.verdict.density import coordinates
-from validation.verdict.density.diagnosis import consequences, jacobian_error
+from validation.verdict.density.diagnosis import jacobian_error, largest_effect
 from validation.verdict.density.result import DensityCheck
 from validation.verdict.density.sides import EPSILON, Sides
 
@@ -51,15 +52,15 @@ def check_density(
     """Without the ``evidence``, the two may differ by any one constant."""
     sides = Sides(target, posterior, parameters_at)
     goals, size = sides.goals(_DRAWS, _STRETCHES), target.program.dimension
-    counts = f"The model has {size} free dimensions and the exact posterior {goals.shape[1]}"
+    counts = {"exact": goals.shape[1]}
     if size < goals.shape[1]:
-        return DensityCheck(Verdict.FAIL, (f"{counts}: it fixes or ties what should vary.",))
+        return DensityCheck(Verdict.FAIL, Finding("fewer dimensions", None, size, counts))
     if size > goals.shape[1]:
-        return DensityCheck(None, (f"{counts}, so only the draws were checked, not the density.",))
+        return DensityCheck(None, Finding("more dimensions", None, size, counts))
     points, arrived = coordinates.reach(sides.coordinates, target.start, goals)
     arrived &= sides.clear_of_edges(points)
     if arrived.sum() < _DRAWS / 2:
-        return DensityCheck(Verdict.INCONCLUSIVE, (_unreached(arrived),))
+        return DensityCheck(Verdict.INCONCLUSIVE, _unreached(arrived))
 
     points = points[arrived]
     gaps, exact = sides.gap(points), sides.exact(parameters_at(points))
@@ -73,42 +74,33 @@ def check_density(
         natural = abs(natural - np.median(natural))
     offset = level - evidence.value if evidence else 0.0
 
-    verdict = Verdict.FAIL
+    verdict = Verdict.INCONCLUSIVE
     if (errors > allowed).any():
+        verdict = Verdict.FAIL
         worst = errors[errors > allowed].max()
-        reason = _mismatch(sides, worst, only_jacobian=(natural <= allowed).all())
+        finding = _mismatch(sides, worst, only_jacobian=(natural <= allowed).all())
     elif (abs(goals[~arrived]).max(1) < _BEYOND_FLOATS).any():
-        verdict, reason = Verdict.INCONCLUSIVE, _unreached(arrived)
+        finding = _unreached(arrived)
     elif resolution > _COARSEST:
-        verdict = Verdict.INCONCLUSIVE
-        reason = f"Rounding in float64 blurs the model's log density by {resolution:.1g}."
+        finding = Finding("blurred density", None, resolution)
     elif evidence and abs(offset) > resolution + evidence.rounding:
-        reason = f"The model has the right shape, but its log evidence is off by {offset:.2g}."
+        verdict = Verdict.FAIL
+        finding = Finding("evidence off", None, offset)
     else:
         verdict = Verdict.PASS
-        reason = (
-            "The model's log density equals the exact "
-            f"one{'' if evidence else ', up to a constant,'}"
-            f" at {len(points)} points in the bulk and the tails."
-        )
+        finding = Finding("equal density" if evidence else "equal shape", None, len(points))
     without = float(natural.max()) if np.isfinite(natural).all() else None
     error = float(max(errors.max(), abs(offset)))
-    return DensityCheck(verdict, (reason,), len(points), error, without, resolution)
+    return DensityCheck(verdict, finding, len(points), error, without, resolution)
 
 
-def _mismatch(sides: Sides, worst: float, only_jacobian: bool) -> str:
+def _mismatch(sides: Sides, worst: float, only_jacobian: bool) -> Finding:
     if worst == np.inf:
-        return "The model gives no probability to values that the exact posterior allows."
+        return Finding("no probability")
     if only_jacobian:
-        return (
-            "The model is right, but the Jacobian of a transform is wrong: the sampler sees a log "
-            f"density that is off by up to {worst:.2g}."
-        )
-    return f"The model's log density is off by up to {worst:.2g}.{consequences(sides)}"
+        return Finding("jacobian off", None, worst)
+    return Finding("density off", None, worst, {"effect": largest_effect(sides)})
 
 
-def _unreached(arrived: Array) -> str:
-    return (
-        f"No values of the model's variables were found for {(~arrived).sum()} of {arrived.size} "
-        "points that the exact posterior allows. Is a variable bounded, or on another scale?"
-    )
+def _unreached(arrived: Array) -> Finding:
+    return Finding("unreached", None, (~arrived).sum(), {"points": arrived.size})

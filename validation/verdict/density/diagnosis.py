@@ -6,9 +6,9 @@ from scipy import special
 from conjugate.arrays import Array
 from conjugate.parameters import COVARIANCE, REAL, SIMPLEX, Parameter
 from mcmc_models.compiler.program import Target
+from validation.core.findings import Finding
 from validation.verdict.density import coordinates
 from validation.verdict.density.sides import Sides
-from validation.verdict.draws.findings import mean_error, sd_error
 
 
 def jacobian_error(target: Target, points: Array) -> Array:
@@ -32,7 +32,7 @@ def jacobian_error(target: Target, points: Array) -> Array:
     return target.declared_jacobian(points) - true
 
 
-def consequences(sides: Sides) -> str:
+def largest_effect(sides: Sides) -> Finding | None:
     """What a small fault does to the posterior, by reweighting exact draws."""
     count = int(np.clip(200_000 // sides.target.program.dimension**2, 200, 20_000))
     points, arrived = coordinates.reach(
@@ -40,15 +40,12 @@ def consequences(sides: Sides) -> str:
     )
     weights = special.softmax(np.nan_to_num(sides.gap(points[arrived]), nan=-np.inf))
     if not (weights**2).sum() * count < 1.2:
-        return ""
+        return None
     effects = []
     for label, values in sides.posterior.by_label(sides.parameters_at(points[arrived])).items():
         scaled = (values - values.mean()) / values.std()
         shift = weights @ scaled
         excess = np.sqrt(weights @ (scaled - shift) ** 2) - 1
         if np.isfinite(sides.posterior.marginal(label).var()):
-            effects += [
-                (abs(shift), mean_error(label, shift)),
-                (abs(excess), sd_error(label, excess)),
-            ]
-    return f" The largest effect, roughly: {max(effects)[1]}." if effects else ""
+            effects += [Finding("mean", label, shift), Finding("sd", label, excess)]
+    return max(effects, key=lambda effect: abs(effect.size or 0), default=None)

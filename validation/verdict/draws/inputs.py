@@ -1,18 +1,20 @@
 """Bring draws from anywhere into arrays shaped (chain, draw, ...), one for each parameter."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from conjugate import Family, InputError
+from conjugate import InputError
 from conjugate.arrays import Array
 from conjugate.parameters import Parameter
 from validation.verdict.draws.sampler_records import refuse_weights
 from validation.verdict.variables import Translation, Variables
 
 
-def read(draws: Any, posterior: Family, variables: Variables | None) -> dict[str, Array]:
+def read(
+    draws: Any, parameters: Sequence[Parameter], variables: Variables | None
+) -> dict[str, Array]:
     """From a DataTree, its posterior group, or a mapping of arrays."""
     refuse_weights(draws)
     if "posterior" in getattr(draws, "children", ()):
@@ -22,9 +24,9 @@ def read(draws: Any, posterior: Family, variables: Variables | None) -> dict[str
         raise InputError(
             f"draws must be a DataTree or a dictionary of arrays, not {type(draws).__name__}"
         )
-    translate = Translation(posterior, [str(name) for name in draws], variables, "the draws")
+    translate = Translation(parameters, [str(name) for name in draws], variables, "the draws")
     values = translate({name: _array(name, draws[name]) for name in translate.needed})
-    chains = {p.name: _as_chains(p, values[p.name]) for p in posterior.parameters}
+    chains = {p.name: _as_chains(p, values[p.name]) for p in parameters}
     if len({value.shape[:2] for value in chains.values()}) > 1:
         sizes = ", ".join(f"{name} has {v.shape[0]} × {v.shape[1]}" for name, v in chains.items())
         raise InputError(f"the variables differ in chains × draws: {sizes}")

@@ -2,82 +2,82 @@
 
 import numpy as np
 
-from conjugate import Family
 from conjugate.arrays import Array, Values
+from validation.core.findings import Finding
+from validation.core.reference import Reference
 from validation.core.results import Verdict
-from validation.text import wording
-from validation.verdict.draws import impossible, rounding
-from validation.verdict.draws.decision import SHORTEST_CHAIN, Decision, Standard, decide
+from validation.verdict.draws.impossible import copied_or_stuck, looks_swapped
+from validation.verdict.draws.result import DrawsCheck, Standard
+from validation.verdict.draws.score_sums import ScoreSums
+from validation.verdict.draws.score_test import check_scores
 from validation.verdict.draws.scores import ScoreSet
-from validation.verdict.draws.tally import Tally
+
+#: Rounding that touches a smaller share of the draws than this cannot turn a verdict.
+_HARMLESS = 0.002
+#: No score of one draw is larger, since normal scores stop at 8.2.
+_LARGEST_SCORE = 70
 
 
 class Judge:
-    def __init__(self, posterior: Family, predicted: tuple[str, ...] = ()) -> None:
+    def __init__(self, reference: Reference, predicted: tuple[str, ...] = ()) -> None:
         """``predicted`` names further uniforms that come with the draws, and are scored singly."""
-        self._posterior = posterior
-        labels = tuple(part.label for part in posterior.conditionals(posterior.centre()))
-        self._scores = ScoreSet(labels + predicted, len(labels))
-        self._tally: Tally | None = None
-        self._impossible: str | None = None
+        self.reference = reference
+        self._scores = ScoreSet(reference.coordinates + predicted, len(reference.coordinates))
+        self._sums: ScoreSums | None = None
+        self._impossible: Finding | None = None
         self._swapped = False
-        self._rounding = rounding.Rounding(posterior)
+        self._blurred = 0
         #: The first stretch, which is all that is kept.
         self.first: dict[str, Array] = {}
         self.chains = self.length = 0
 
     def add(self, draws: Values, predicted: Array = None) -> None:
-        self.first = self.first or self._posterior.by_label(draws)
+        by_label = self.reference.by_label(draws)
+        self.first = self.first or by_label
         self.chains, added = next(iter(draws.values())).shape[:2]
         self.length += added
-        sound, excused = self._rounding.set_aside(draws)
-        self._impossible = self._impossible or impossible.outside_support(sound, self._posterior)
+        sound, blurred = self.reference.without_blur(draws)
+        self._blurred += int(blurred.sum())
+        self._impossible = self._impossible or self.reference.outside_support(sound)
         if self._impossible:
             return
-        inside = {p.name: p.support.interior(sound[p.name]) for p in self._posterior.parameters}
-        with np.errstate(all="ignore"):
-            # Only a draw beyond all reason overflows to nan; 0 marks it as extreme.
-            uniforms = np.nan_to_num(self._posterior.uniforms(inside))
-        uniforms[excused] = np.random.default_rng(self.length).random(uniforms[excused].shape)
-        self._swapped = self.length == added and _looks_swapped(uniforms)
-        self._impossible = impossible.copied_or_stuck(self._posterior.by_label(draws))
-        self._tally = self._tally or Tally(self._scores, self.chains)
-        self._tally.add(
-            uniforms if predicted is None else np.concatenate([uniforms, predicted], -1)
-        )
+        uniforms = self.reference.uniforms(sound)
+        uniforms[blurred] = np.random.default_rng(self.length).random(uniforms[blurred].shape)
+        self._swapped = self.length == added and looks_swapped(uniforms)
+        self._impossible = copied_or_stuck(by_label)
+        self._sums = self._sums or ScoreSums(self._scores, self.chains)
+        self._sums.add(uniforms if predicted is None else np.concatenate([uniforms, predicted], -1))
 
-    def decide(self, standard: Standard) -> Decision:
+    def decide(self, standard: Standard) -> DrawsCheck:
         if self._swapped:
-            reason = (
-                f"The axes look swapped: there are {self.chains:,} chains of "
-                f"{wording.counted(self.length, 'draw')}. Draws go in as (chain, draw, ...), but "
-                "emcee, for one, gives (draw, walker, ...); use np.swapaxes(draws, 0, 1)."
-            )
-            return Decision(Verdict.INCONCLUSIVE, (reason,))
-        if self._impossible or self._tally is None:
-            decision = Decision(Verdict.FAIL, (str(self._impossible),), "impossible draws")
+            finding = Finding("swapped axes", None, self.length, {"chains": self.chains})
+            return DrawsCheck(Verdict.INCONCLUSIVE, (finding,))
+        if self._impossible:
+            check = DrawsCheck(Verdict.FAIL, (self._impossible,), "impossible draws")
         else:
-            decision = decide(self._tally, standard, self._marginal_errors)
-        return self._rounding.allowed_for(decision) if self._tally else decision
+            assert self._sums is not None, "no draws were added"
+            check = check_scores(self._sums, standard, self._marginal_errors)
+        if self._sums and not self._survives_rounding(check):
+            return DrawsCheck(Verdict.INCONCLUSIVE, (Finding("beyond float64"),))
+        return check
+
+    def _survives_rounding(self, check: DrawsCheck) -> bool:
+        """A fail stands if it is more than rounding could cause, and a pass if that is little."""
+        share = self._blurred / (self.chains * self.length)
+        if check.verdict is not Verdict.FAIL:
+            return share <= _HARMLESS
+        tied = self.reference.tied if self.reference.tied > _HARMLESS else 0.0
+        shown = max((abs(each.estimate) - 5 * each.se for each in check.largest_scores), default=0)
+        by_scores = check.failed_test in ("scores", "single chain")
+        return shown > _LARGEST_SCORE * (share + tied) or not (tied or (share and by_scores))
 
     def _marginal_errors(self, label: str) -> tuple[float, float]:
         """The error in the mean, in sds, and in the sd; nan unless all the draws are at hand."""
         values = self.first.get(label)
         if values is None or values.shape[1] < self.length:
             return np.nan, np.nan
-        exact = self._posterior.marginal(label)
+        exact = self.reference.marginal(label)
         if not np.isfinite(exact.std()):
             return np.nan, np.nan
         with np.errstate(all="ignore"):
             return (values.mean() - exact.mean()) / exact.std(), values.std() / exact.std() - 1
-
-
-def _looks_swapped(uniforms: Array) -> bool:
-    """Many chains, too short to judge or more like their neighbours than their own past."""
-    chains, length = uniforms.shape[:2]
-    if chains <= length or chains < SHORTEST_CHAIN:
-        return False
-    if length < SHORTEST_CHAIN:
-        return True
-    across, along = (np.mean(np.diff(uniforms, axis=axis) ** 2) for axis in (0, 1))
-    return bool(across < 0.9 * along)

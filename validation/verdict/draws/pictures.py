@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from conjugate import Family
 from conjugate.arrays import Array
+from conjugate.distributions import Distribution
 from validation.core.summaries import Curve
-from validation.exact.curves import density_curve, learning_curves, plot_range
+from validation.exact.curves import density_curve, plot_range
 
 _BINS = 36
 _LEVELS = np.linspace(0, 1, 41)
@@ -28,9 +28,9 @@ class Picture:
 
 
 def picture(
-    prior: Family | None, posterior: Family, label: str, draws: Array, ess: float
+    label: str, marginal: Distribution, draws: Array, ess: float, learning: dict[str, Curve]
 ) -> Picture:
-    marginal, ordered = posterior.marginal(label), np.sort(draws, axis=None)
+    ordered = np.sort(draws, axis=None)
     low, high = plot_range(marginal)
     # Show wrong draws where they are.
     low, high = min(low, ordered[len(ordered) // 20]), max(high, ordered[-1 - len(ordered) // 20])
@@ -46,5 +46,5 @@ def picture(
         density_curve(marginal, (low, high)),
         Curve(_LEVELS, np.r_[0, below, 1] - _LEVELS),
         reach * np.sqrt(_LEVELS * (1 - _LEVELS) / ess),
-        learning_curves(prior, posterior, label, points=24) if prior else {},
+        learning,
     )

@@ -49,7 +49,8 @@ class ScoreSet:
         start = SINGLE_KINDS.index(kind) * len(self.labels)
         return slice(start, start + len(self.labels))
 
-    def name(self, score: Score) -> str:
+    def name(self, index: int) -> str:
+        score = self.scores[index]
         return f"{score.kind} of {' and '.join(self.labels[i] for i in score.of)}"
 
     def batch_sums(self, u: Array, z: Array, starts: Array) -> Array:

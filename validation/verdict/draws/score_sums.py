@@ -11,7 +11,7 @@ _BATCHES_KEPT = 256
 _EDGE = 2.0**-53
 
 
-class Tally:
+class ScoreSums:
     def __init__(self, scores: ScoreSet, chains: int) -> None:
         self.scores, self.chains = scores, chains
         #: Draws in each batch, and their scores' sums as (chain, score, batch).
