@@ -11,6 +11,10 @@ from conjugate import (
     NormalInverseGamma,
     NormalKnownVariance,
 )
+from conjugate.appraisal import (
+    Adjustable,
+    declared,
+)
 from tests.examples import EXAMPLES, Y
 from validation import check_prior
 from validation.priors.conflict import p_values
@@ -102,7 +106,7 @@ def test_p_values_are_uniform_under_the_prior_and_not_under_another(name):
     prior, data = EXAMPLES.get(name, (TWO_PEAKS, {}))
     design = {key: value for key, value in data.items() if key not in ("y", "censored")}
     assert stats.kstest(simulated_p_values(prior, prior, design), "uniform").statistic < BAND
-    wider = prior.adjusted(prior.labels[0], strength=0.3)
+    wider = declared(prior, Adjustable).adjusted(prior.labels[0], strength=0.3)
     assert stats.kstest(simulated_p_values(prior, wider, design), "uniform").statistic > BAND
 
 
@@ -120,7 +124,11 @@ def test_a_count_is_at_most_p_with_probability_p(name):
         )
         return abs((p[index, None] <= p).mean(0) - p).max()
 
-    assert distance(prior) < BAND < distance(prior.adjusted("theta", strength=0.3))
+    assert (
+        distance(prior)
+        < BAND
+        < distance(declared(prior, Adjustable).adjusted("theta", strength=0.3))
+    )
 
 
 def test_censoring_makes_the_check_approximate_and_says_so():

@@ -23,6 +23,9 @@ from conjugate import (
     NormalKnownMean,
     NormalKnownVariance,
 )
+from conjugate.appraisal import (
+    weakened,
+)
 from tests.examples import COV, X, Y
 from validation import check_prior
 from validation.core.claim import Claim
@@ -212,6 +215,6 @@ def test_a_vague_prior_is_wider_in_every_parameter_and_weighs_little(family, dat
         stated = width(prior.marginal(label))
         for wider in (prior.vague(statistics), light):
             assert width(wider.marginal(label)) > stated or width(wider.marginal(label)) == np.inf
-        limit = light.weakened(1e-9).absorb(statistics).marginal(label)
+        limit = weakened(light, 1e-9).absorb(statistics).marginal(label)
         below = light.absorb(statistics).marginal(label).cdf(limit.ppf(np.array([0.1, 0.5, 0.9])))
         assert below == pytest.approx([0.1, 0.5, 0.9], abs=0.1)

@@ -5,9 +5,14 @@ from functools import partial
 import numpy as np
 
 from conjugate import UndefinedError
-from conjugate.appraisal import Replication
+from conjugate.appraisal import (
+    Replicable,
+    Replication,
+    declared,
+)
 from conjugate.arrays import Array
 from conjugate.distributions.roots import crossings
+from conjugate.risk import Errors
 from validation.core.prior_answers import Accuracy
 from validation.core.summaries import Curve
 from validation.priors.mixture_nodes import thinned
@@ -18,7 +23,9 @@ _MOST_TRUTHS = 100
 
 
 def mse_ratio(problem: Problem, truths: Array) -> Array:
-    study = problem.prior.replication(problem.label, problem.statistics, fine=False)
+    study = declared(problem.prior, Replicable).replication(
+        problem.label, problem.statistics, fine=False
+    )
     each = (2 if study.simulated else 100) * len(study.weights) * len(problem.prior.labels)
     return problem.in_blocks(partial(_mse_ratio, problem, study), truths, each)
 
@@ -39,14 +46,16 @@ def _mse_ratio(problem: Problem, study: Replication, truths: Array) -> Array:
         problem.prior.absorb(statistics).marginal(problem.label).mean(),
         problem.prior.by_label(problem.prior.estimate(statistics))[problem.label],
     )
-    ours, usual = ((shares * (estimate - truths[:, None]) ** 2).sum(-1) for estimate in estimates)
+    errors = [estimate - truths[:, None] for estimate in estimates]
+    ours, usual = ((shares * error**2).sum(-1) for error in errors)
     if not np.isfinite(ours).all():
         raise UndefinedError("with so few data the posterior has no mean")
     # A sum whose outermost terms still count stands for an integral that diverges.
     summed_out = not (sampling.discrete or study.simulated)
     if summed_out and np.any(usual[[0, -1]] > 1e-3 * usual.sum(0)):
         raise UndefinedError("with so few data the usual estimator's MSE is infinite")
-    return ours.sum(0) / usual.sum(0)
+    bias = (shares * errors[0]).sum((0, -1))
+    return Errors(problem.label, bias, ours.sum(0) - bias**2, usual.sum(0)).mse_ratio
 
 
 def accuracy(problem: Problem) -> Accuracy:
@@ -74,7 +83,11 @@ def accuracy(problem: Problem) -> Accuracy:
     x = np.linspace(
         max(1.4 * low - 0.4 * high, truths[0]), min(1.4 * high - 0.4 * low, truths[-1]), 41
     )
-    given = problem.prior.replication(problem.label, problem.statistics, fine=False).given
+    given = (
+        declared(problem.prior, Replicable)
+        .replication(problem.label, problem.statistics, fine=False)
+        .given
+    )
     return Accuracy(
         wins, (float(truths[0]), float(truths[-1])), given, Curve(x, mse_ratio(problem, x))
     )

@@ -8,6 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from conjugate import Family, InputError, UndefinedError
+from conjugate.appraisal import (
+    HasReference,
+    centred_at,
+    declared,
+)
 from conjugate.arrays import Array
 from conjugate.distributions.roots import crossings
 from conjugate.family import Statistics
@@ -59,7 +64,10 @@ def _vague(problem: Problem) -> Made:
 
 def _reference(problem: Problem) -> Made:
     problem.prior.require_proper("other reference prior")
-    return Made(problem.prior.reference_for(problem.statistics), "the family's reference prior")
+    return Made(
+        declared(problem.prior, HasReference).reference_for(problem.statistics),
+        "the family's reference prior",
+    )
 
 
 def _sceptical(problem: Problem) -> Made:
@@ -82,9 +90,7 @@ def _sceptical(problem: Problem) -> Made:
 
 
 def _sized(problem: Problem, prior: Family, size: float) -> Family:
-    return prior.adjusted(
-        problem.label, strength=size / prior.worth(problem.label, problem.statistics).size
-    )
+    return problem.adjusted(prior, strength=size / problem.worth(prior).size)
 
 
 def _sceptics_size(problem: Problem, heaviest: Family) -> float:
@@ -92,19 +98,19 @@ def _sceptics_size(problem: Problem, heaviest: Family) -> float:
     wanted = problem.n / 4
     with suppress(UndefinedError):
         wanted = max(wanted, effective_sample_size(problem).size)
-    trial = _sized(problem, heaviest.centred_at(problem.label, problem.claim.bound), wanted)
+    trial = _sized(problem, centred_at(heaviest, problem.label, problem.claim.bound), wanted)
     # ELIR can fall short of the size that the update uses, by a constant.
     return 2 * wanted - effective_sample_size(replace(problem, prior=trial)).size
 
 
 def _at_even_odds(problem: Problem, heaviest: Family, size: float) -> Family:
     """With its median on the claim's bound. A skewed prior with its mean there takes a side."""
-    centred = _sized(problem, heaviest.centred_at(problem.label, problem.claim.bound), size)
+    centred = _sized(problem, centred_at(heaviest, problem.label, problem.claim.bound), size)
     if problem.support is REAL:
         return centred
 
     def moved(shift: Array) -> Family:
-        return _sized(problem, centred.adjusted(problem.label, shift), size)
+        return _sized(problem, problem.adjusted(centred, shift), size)
 
     shifts = np.sinh(np.linspace(-6, 6, 49))
     found = crossings(lambda shift: problem.probability(moved(shift)) - 0.5, shifts).at
@@ -136,7 +142,7 @@ def automatic_name(kind: str, taken: Container[str]) -> str:
 def strengths(problem: Problem) -> tuple[Strength, ...]:
     """All on one range of values, so that the curves can be flicked through."""
     problem.prior.require_proper("strength to vary")
-    priors = problem.prior.adjusted(problem.label, strength=np.array(_STRENGTHS))
+    priors = problem.adjusted(problem.prior, strength=np.array(_STRENGTHS))
     posteriors = priors.absorb(problem.statistics)
     before, after = priors.marginal(problem.label), posteriors.marginal(problem.label)
     bulk = np.linspace(*plot_ranges(after), 45)
@@ -156,7 +162,7 @@ def strengths(problem: Problem) -> tuple[Strength, ...]:
             name: Curve(points, peak_scaled(with_peak[:, i], height[:, i]).y[kept])
             for name, height in heights.items()
         }
-        call = repr(problem.prior.adjusted(problem.label, strength=strength))
+        call = repr(problem.adjusted(problem.prior, strength=strength))
         interval = (lower[i], upper[i])
         swept.append(
             Strength(

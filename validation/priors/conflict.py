@@ -5,6 +5,10 @@ from functools import partial
 import numpy as np
 
 from conjugate import Family, UndefinedError
+from conjugate.appraisal import (
+    Predicting,
+    declared,
+)
 from conjugate.arrays import Array
 from conjugate.distributions.surprise import surprise
 from conjugate.family import Statistics
@@ -17,7 +21,10 @@ from validation.priors.vague import widest_split
 def p_values(prior: Family, statistics: Statistics) -> tuple[Array, list[Array]]:
     """The overall p-value and each statistic's, for one data set or a batch."""
     prior.require_proper("predictions for the data to contradict")
-    each = [surprise(step.distribution, step.value) for step in prior.predicted(statistics)]
+    each = [
+        surprise(step.distribution, step.value)
+        for step in declared(prior, Predicting).predicted(statistics)
+    ]
     # Each is conditional on those before, so they are independent and Šidák's rule is exact.
     with np.errstate(divide="ignore"):
         return -np.expm1(len(each) * np.log1p(-np.min(each, axis=0))), each
@@ -29,7 +36,7 @@ def check_conflict(prior: Family, statistics: Statistics) -> Conflict:
         raise UndefinedError(
             "the prior's predictions are beyond the range of floating-point numbers"
         )
-    steps, checks = prior.predicted(statistics), []
+    steps, checks = declared(prior, Predicting).predicted(statistics), []
     for step, p_value in zip(steps, each, strict=True):
         low, high = map(float, step.distribution.interval())
         checks.append(StatisticCheck(step.label, float(step.value), (low, high), float(p_value)))

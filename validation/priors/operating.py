@@ -4,6 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 
+from conjugate.appraisal import (
+    Replicable,
+    declared,
+)
 from conjugate.arrays import Array
 from conjugate.distributions.roots import crossings
 from validation.core.prior_answers import DecisionRule, Power
@@ -18,7 +22,9 @@ def acceptance(problem: Problem, truths: Array) -> Callable[[Array], tuple[Array
 
     Find every value of the statistic at which the decision flips, and add up the tails there.
     """
-    study = problem.prior.replication(problem.label, problem.statistics, fine=True)
+    study = declared(problem.prior, Replicable).replication(
+        problem.label, problem.statistics, fine=True
+    )
 
     each = len(study.weights) * len(problem.prior.labels)
 
@@ -69,6 +75,8 @@ def decision_rule(problem: Problem) -> DecisionRule:
         type_one,
         error,
         tuple(Power(truth, *map(float, chance(truth))) for truth in needed),
-        problem.prior.replication(problem.label, problem.statistics, fine=False).given,
+        declared(problem.prior, Replicable)
+        .replication(problem.label, problem.statistics, fine=False)
+        .given,
         Curve(x, chance(x)[0]),
     )

@@ -5,6 +5,10 @@ import math
 import numpy as np
 
 from conjugate import Family, InputError
+from conjugate.appraisal import (
+    Temperable,
+    declared,
+)
 from conjugate.arrays import Array, stack_last
 from conjugate.distributions.special import log_sum_exp
 from validation.core.prior_answers import Scaled
@@ -56,7 +60,9 @@ def scale_likelihood(problem: Problem, power: float) -> _Figures:
 
 def scale_prior(problem: Problem, power: float) -> _Figures:
     parts = [(weight, part) for weight, part in problem.prior.parts if weight > -np.inf]
-    posteriors = [_updated(part.tempered(power), problem) for _, part in parts]
+    posteriors = [
+        _updated(declared(part, Temperable).tempered(power), problem) for _, part in parts
+    ]
     if len(parts) == 1:
         return _figures(problem, posteriors[0])
     # (Σ w p)^α is no mixture. But it is Σ (w p)^α, which is one, times a bounded ratio.

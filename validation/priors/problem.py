@@ -7,6 +7,13 @@ from functools import cached_property
 import numpy as np
 
 from conjugate import Family
+from conjugate.appraisal import (
+    Adjustable,
+    HasInformation,
+    Weighable,
+    Worth,
+    declared,
+)
 from conjugate.arrays import Array
 from conjugate.family import Statistics
 from conjugate.parameters import REAL, Support
@@ -38,12 +45,19 @@ class Problem:
     @cached_property
     def sizes(self) -> list[float]:
         """The data that each component of the prior stands for."""
-        return [float(p.worth(self.label, self.statistics).size) for _, p in self.prior.parts]
+        return [float(self.worth(p).size) for _, p in self.prior.parts]
 
     @cached_property
     def n(self) -> float:
         """What the data are worth; the number of rows where that is nothing, as if all censored."""
         return float(self.prior.data_size(self.statistics) or self.statistics.n)
+
+    def worth(self, prior: Family) -> Worth:
+        return declared(prior, Weighable).worth(self.label, self.statistics)
+
+    def adjusted(self, prior: Family, shift: Array = 0.0, strength: Array = 1.0) -> Family:
+        """With the claim's parameter moved, and its worth multiplied."""
+        return declared(prior, Adjustable).adjusted(self.label, shift, strength)
 
     def centre(self, family: Family) -> Array:
         return family.by_label(family.centre())[self.label]
@@ -76,7 +90,10 @@ class Problem:
             self.prior.locate(k)[0].support.inside(v) for k, v in self.prior.by_label(point).items()
         ):
             point = self.posterior.centre()
-        variance = self.prior.unit_variance(self.label, point, self.statistics) / self.n
+        variance = (
+            declared(self.prior, HasInformation).unit_variance(self.label, point, self.statistics)
+            / self.n
+        )
         stretch = np.exp(self.support.log_jacobian(self.prior.by_label(point)[self.label]))
         return self.limit(np.sqrt(variance) / stretch, 1.0)
 

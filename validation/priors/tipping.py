@@ -70,7 +70,7 @@ def _distance(problem: Problem, other: Family) -> float:
 
 def _of_mean(problem: Problem) -> Iterator[tuple[TippingPoint, float]]:
     def build(shift: Array) -> Family:
-        return problem.prior.adjusted(problem.label, shift)
+        return problem.adjusted(problem.prior, shift)
 
     readers: dict[str, Callable[[Array], Array]] = {
         "mean": lambda shift: build(shift).marginal(problem.label).mean(),
@@ -89,7 +89,7 @@ def _of_mean(problem: Problem) -> Iterator[tuple[TippingPoint, float]]:
 
 def _of_sd(problem: Problem) -> Iterator[tuple[TippingPoint, float]]:
     def build(log_strength: Array) -> Family:
-        return problem.prior.adjusted(problem.label, strength=np.exp(log_strength))
+        return problem.adjusted(problem.prior, strength=np.exp(log_strength))
 
     def sd(log_strength: Array) -> Array:
         return build(log_strength).marginal(problem.label).std()

@@ -7,6 +7,12 @@ import numpy as np
 from scipy import special
 
 from conjugate import Family, Mixture
+from conjugate.appraisal import (
+    Pulling,
+    Weighable,
+    declared,
+    weakened,
+)
 from conjugate.family import Statistics
 from validation.priors.problem import Problem
 from validation.priors.worth import prior_weight
@@ -36,8 +42,8 @@ def vague(problem: Problem) -> Family:
 
 
 def _light(prior: Family, statistics: Statistics, most: float) -> Family:
-    pull = prior.pull(statistics)
-    return prior if pull <= most else prior.weakened(most / pull)
+    pull = declared(prior, Pulling).pull(statistics)
+    return prior if pull <= most else weakened(prior, most / pull)
 
 
 def own_split(problem: Problem) -> Split | None:
@@ -67,7 +73,10 @@ def weight_split(problem: Problem) -> Split:
 
 def _is_vague(problem: Problem, part: Family) -> bool:
     others = [p.name for p in part.parameters if not p.shape]
-    worths = [part.worth(label, problem.statistics) for label in {problem.label, *others}]
+    worths = [
+        declared(part, Weighable).worth(label, problem.statistics)
+        for label in {problem.label, *others}
+    ]
     if any(worth.size * worth.per_unit > _MOST_OBSERVATIONS for worth in worths):
         return False
     return prior_weight(replace(problem, prior=part)) <= _MOST_WEIGHT + 1e-9

@@ -8,6 +8,10 @@ import numpy as np
 from scipy import special
 
 from conjugate import Family, UndefinedError
+from conjugate.appraisal import (
+    HasInformation,
+    declared,
+)
 from conjugate.arrays import Array, stack_last
 from conjugate.distributions import Mixed
 from validation.core.analysis import Asker, Worth
@@ -42,7 +46,7 @@ def effective_sample_size(problem: Problem) -> SampleSize:
     """ELIR, or the moment-matched size where that fails."""
     if not problem.prior.proper:
         return SampleSize(0.0, "the limit of ever weaker priors", "the prior is improper")
-    worths = [part.worth(problem.label, problem.statistics) for _, part in problem.prior.parts]
+    worths = [problem.worth(part) for _, part in problem.prior.parts]
     try:
         return SampleSize(_elir(problem, [worth.elir for worth in worths]), "ELIR")
     except UndefinedError as error:
@@ -85,7 +89,9 @@ def _disagreement(problem: Problem) -> float:
         slopes = stack_last([each.slope(step.value) for each in step.distribution.components])
         gaps = slopes - step.distribution.slope(step.value)[..., None]
         variance = np.nansum(shares * gaps**2, axis=-1)
-        unit = problem.prior.unit_variance(problem.label, values, problem.statistics)
+        unit = declared(problem.prior, HasInformation).unit_variance(
+            problem.label, values, problem.statistics
+        )
         total += np.nansum(np.exp(log_weights) * variance * unit)
     return float(total)
 
@@ -101,7 +107,8 @@ def moment_matched(problem: Problem) -> float:
         means = {label: prior.marginal(label).mean() for label in prior.labels}
         variance = prior.marginal(problem.label).var()
         return float(
-            prior.unit_variance(problem.label, means, problem.statistics) / variance
+            declared(prior, HasInformation).unit_variance(problem.label, means, problem.statistics)
+            / variance
             if np.isfinite(variance)
             else np.nan
         )
@@ -125,8 +132,8 @@ def prior_weight(problem: Problem) -> float:
         length = problem.standard_error * 1e6 + abs(
             problem.support.unconstrain(problem.centre(part))
         )
-        moved = part.adjusted(
-            problem.label, problem.limit(length, 3.0) * (-1 if problem.centre(part) > 0.5 else 1)
+        moved = problem.adjusted(
+            part, problem.limit(length, 3.0) * (-1 if problem.centre(part) > 0.5 else 1)
         )
         four = (part, moved, updated, moved.absorb(problem.statistics))
         means = [family.marginal(problem.label).mean() for family in four]
