@@ -136,7 +136,9 @@ def test_a_question_that_raises_costs_only_its_own_answer(monkeypatch):
         alternatives={"t test": NormalInverseGamma.reference()},
     )
     assert check.power_scaling
-    assert "No tipping points or slider: it could not be computed (MemoryError: no room)" in repr(check)
+    assert "No tipping points or slider: it could not be computed (MemoryError: no room)" in repr(
+        check
+    )
     assert "answer under t test: y needs at least 2" in check._repr_html_()
 
 
