@@ -3,10 +3,11 @@
 from importlib import import_module
 
 from reports.page import Page, Provenance, fill
+from reports.saving import Figure, figures_of
 from validation.core.results import Result
 from validation.core.versions import versions
 
-__all__ = ["Provenance", "notebook", "render"]
+__all__ = ["Figure", "Provenance", "figures", "notebook", "render"]
 
 #: For each class of result, the module whose ``page(result)`` draws it. Both are given by name, so
 #: that one report does not import what the others need, PyMC included.
@@ -81,3 +82,28 @@ def notebook(result: Result) -> str:
     (True, False)
     """
     return str(fill("fragment.html", page=_page(result), provenance=None))
+
+
+def figures(result: Result) -> list[Figure]:
+    """The figures of a result's report, each of which can be saved as SVG or PNG.
+
+    Parameters
+    ----------
+    result : Result
+        Whatever a function of ``validation`` returned.
+
+    Returns
+    -------
+    list of Figure
+        In the order of the report.
+
+    Examples
+    --------
+    >>> import reports
+    >>> from conjugate import BetaBinomial
+    >>> from validation import check_prior
+    >>> check = check_prior(BetaBinomial(4, 6), summary={"successes": 14, "trials": 100})
+    >>> any("likelihood" in figure.title for figure in reports.figures(check))
+    True
+    """
+    return figures_of(_page(result))

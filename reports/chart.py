@@ -10,10 +10,10 @@ from typing import Any, Self
 import numpy as np
 from markupsafe import Markup
 
+from reports import canvas
 from reports.axis import Axis
 
-WIDTH, _LEFT, _RIGHT, _TOP, _BOTTOM = 360, 48, 14, 8, 36
-_COLOURS = 6
+_LEFT, _RIGHT, _TOP, _BOTTOM = 50, 18, 8, 36
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +44,7 @@ class Chart:
     def _add(self, kind: str, x: Any, y: Any, name: str, style: str | None) -> Self:
         if style is None:
             styles = {mark.name: mark.style for mark in self._marks if mark.style[0] == "c"}
-            style = styles.get(name, f"c{len(styles) % _COLOURS}")
+            style = styles.get(name, f"c{len(styles)}")
         self._marks.append(_Mark(kind, np.asarray(x, float), np.asarray(y, float), name, style))
         return self
 
@@ -75,46 +75,38 @@ class Chart:
         return self._add("rule", [x], [y], name, "muted")
 
     def render(self) -> Markup:
-        bottom = self.height - _BOTTOM
-        xs, ys = (np.concatenate([[], *(getattr(m, k) for m in self._marks)]) for k in "xy")
+        bottom, right = self.height - _BOTTOM, canvas.WIDTH - _RIGHT
         left = _RIGHT if self.bare_y else _LEFT
-        across = Axis.fit(self.x_range or xs, left, WIDTH - _RIGHT, self.log_x, padding=0.0)
+        xs = np.concatenate([[], *(mark.x for mark in self._marks)])
+        ys = np.concatenate([[], *(mark.y for mark in self._marks)])
+        across = Axis.fit(self.x_range or xs, left, right, self.log_x, padding=0.0)
         up = Axis.fit(self.y_range or ys, bottom, _TOP, self.log_y, padding=0.04)
-        ticks: list[tuple[float, float, str, str]] = [
-            (at, bottom + 14, "middle", text) for at, text in across.ticks()
-        ]
-        grid = "".join(f"M{at:.0f} {bottom}v4" for at, _ in across.ticks())
-        for at, text in [] if self.bare_y else up.ticks():
-            ticks.append((left - 4, at + 3, "end", text))
-            grid += f"M{left} {at:.0f}H{WIDTH - _RIGHT}"
-        ticks.append(
-            ((left + WIDTH - _RIGHT) / 2, self.height - 5, "middle", self.x_label + across.note)
+
+        grid = f"M{left} {bottom}H{right}"
+        labels = canvas.text(
+            (left + right) / 2,
+            self.height - 5,
+            canvas.shortened(self.x_label, 50) + across.note,
+            "middle",
         )
-        text = Markup().join(
-            Markup('<text x="{:.0f}" y="{:.0f}" text-anchor="{}">{}</text>').format(*tick)
-            for tick in ticks
-        )
-        legend = {m.name: f"{m.kind} {m.style}" for m in reversed(self._marks) if m.name}
-        names = dict.fromkeys(m.name for m in self._marks if m.name)
-        return Markup(
-            '<figure><figcaption>{caption}</figcaption><svg viewBox="0 0 {width} {height}" '
-            'role="img" aria-label="{caption}"><path class="grid" d="{grid}"/>{marks}{text}'
-            '<text transform="translate(9 {middle:.0f}) rotate(-90)" text-anchor="middle">{y_label}'
-            '</text></svg><p class="legend">{legend}</p></figure>'
-        ).format(
-            caption=self.caption,
-            width=WIDTH,
-            height=self.height,
-            grid=f"{grid}M{left} {bottom}H{WIDTH - _RIGHT}",
-            marks=Markup().join(_path(mark, across, up) for mark in self._marks),
-            text=text,
-            middle=bottom / 2,
-            y_label=self.y_label + ("" if self.bare_y else up.note),
-            legend=Markup(" ").join(
-                Markup('<span><i class="{}"></i>{}</span>').format(legend[name], name)
-                for name in names
-            ),
-        )
+        for at, tick in across.ticks():
+            grid += f"M{at:.0f} {bottom}v4"
+            labels += canvas.text(at, bottom + 14, tick, "middle")
+        for at, tick in [] if self.bare_y else up.ticks():
+            grid += f"M{left} {at:.0f}H{right}"
+            labels += canvas.text(left - 4, at + 3, tick, "end")
+        if y_label := self.y_label + ("" if self.bare_y else up.note):
+            upright = canvas.text(-bottom / 2, 11, y_label, "middle")
+            labels += Markup('<g transform="rotate(-90)">{}</g>').format(upright)
+
+        legend: dict[str, tuple[str, str]] = {}
+        for mark in self._marks:
+            if mark.name:
+                legend.setdefault(mark.name, (mark.kind, mark.style))
+        # Broken lines go on top, so that one which runs along a solid line still shows.
+        ordered = sorted(self._marks, key=lambda m: m.kind == "line" and m.style in ("c1", "c2"))
+        marks = Markup().join(_path(mark, across, up) for mark in ordered)
+        return canvas.figure(self.caption, self.height, grid, marks, labels, legend)
 
 
 def _path(mark: _Mark, across: Axis, up: Axis) -> Markup:
@@ -130,4 +122,4 @@ def _path(mark: _Mark, across: Axis, up: Axis) -> Markup:
     tail = "h0" if mark.kind == "dots" else ""
     steps = zip(after_gap[shown].tolist(), x[shown].tolist(), y[shown].tolist(), strict=True)
     d = "".join(f"{'M' if gap else 'L'}{a:g} {b:g}{tail}" for gap, a, b in steps)
-    return Markup('<path class="{} {}" d="{}"/>').format(mark.kind, mark.style, d)
+    return canvas.path(mark.kind, mark.style, d)

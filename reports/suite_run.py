@@ -1,11 +1,12 @@
 """The report of a run of the suite. Its size is bounded, however many cases ran."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 from markupsafe import Markup
 
 from reports.chart import Chart
 from reports.comparison import details
+from reports.forest import Strips
 from reports.page import Page, fill
 from validation.core.results import Verdict
 from validation.suite.case_run import CaseResult, PublishedValue
@@ -15,6 +16,7 @@ from validation.text import wording
 
 _DETAIL_BYTES = 4_300_000
 _MOST_ROWS = 1000
+_FAMILY_HEADER = ["family", "verdict", *Verdict, "largest error (sd)"]
 _PUBLISHED_HEADER = ["case", "quantity", "published", "exact", "MCMC", "note"]
 
 
@@ -44,6 +46,9 @@ def page(result: SuiteRun) -> Page:
             _case_row(number, case, len(sections))
             for number, case in enumerate(ordered[:_MOST_ROWS])
         ],
+        family_header=_FAMILY_HEADER,
+        family_rows=[_family_row(name, cases) for name, cases in result.by_family().items()],
+        errors=_errors(result),
         sampler_header=SAMPLER_HEADER,
         side_by_side=_side_by_side(result),
         published_header=_PUBLISHED_HEADER,
@@ -61,8 +66,36 @@ def _badge(verdict: Verdict) -> Markup:
 
 
 def _error(case: CaseResult) -> str:
-    error = case.comparison.largest_error if case.comparison else None
-    return "n/a" if error is None else f"{error:.3f}"
+    return "n/a" if case.largest_error is None else f"{case.largest_error:.3f}"
+
+
+def _family_row(family: str, cases: list[CaseResult]) -> list[str]:
+    counts = Counter(case.verdict for case in cases)
+    worst = max(cases, key=lambda case: case.largest_error or 0)
+    return [
+        family,
+        _badge(Verdict.worst(counts)),
+        *(str(counts[verdict]) for verdict in Verdict),
+        _error(worst),
+    ]
+
+
+def _errors(result: SuiteRun) -> Strips:
+    rows = {
+        family: [
+            (case.largest_error, case.verdict is not Verdict.PASS)
+            for case in cases
+            if case.largest_error is not None
+        ]
+        for family, cases in result.by_family().items()
+    }
+    return Strips(
+        "Each case's largest error, against the tolerance",
+        "largest error (sd)",
+        rows,
+        limit=result.tolerance,
+        names=("tolerance", "passed", "did not pass"),
+    )
 
 
 def _case_row(number: int, case: CaseResult, detailed: int) -> list[str]:
@@ -75,8 +108,9 @@ def _case_row(number: int, case: CaseResult, detailed: int) -> list[str]:
     gap = done.density_check.error if done and done.density_check else None
     draws = f"{done.chains * done.draws:,}" if done else "n/a"
     return [
-        _badge(case.verdict),
         name,
+        _badge(case.verdict),
+        case.family,
         case.sampler,
         "n/a" if gap is None else f"{gap:.0e}",
         draws,

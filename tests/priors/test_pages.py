@@ -35,7 +35,7 @@ def test_labels_stay_text_on_a_phone(command, report, open_report):
 def test_the_slider_and_the_copy_button(report, open_report):
     path, numbers = report("prior", "--claim", "theta > 1")
     page = open_report(path)
-    note, curve = page.locator(".strength .note:visible"), page.locator(".frame:visible path.c0")
+    note, curve = page.locator(".strength .note:visible"), page.locator(".frame:visible .marks .c0")
     assert f"{numbers['claim_probability']:.4f}" in note.inner_text()
     stated = curve.get_attribute("d")
     page.locator("input[type=range]").press("Home")

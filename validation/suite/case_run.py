@@ -39,6 +39,11 @@ class CaseResult:
     #: Only where samplers were asked for by name; all else in a run is fixed by its seed.
     ess_per_second: float | None = None
 
+    @property
+    def largest_error(self) -> float | None:
+        """The score furthest from its exact value, in sds; None where no draws were scored."""
+        return self.comparison.largest_error if self.comparison else None
+
 
 def published_value(entry: Published, posterior: Family, draws: Values | None) -> PublishedValue:
     quantity, right = entry.quantity, entry.corrected or entry.printed

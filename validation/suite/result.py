@@ -71,6 +71,22 @@ class SuiteRun(Result):
         """Then textbook cases, then the rest."""
         return sorted(self.cases, key=lambda c: (_WORST_FIRST.index(c.verdict), c.source is None))
 
+    def by_family(self) -> dict[str, list[CaseResult]]:
+        families: dict[str, list[CaseResult]] = {}
+        for case in self.cases:
+            families.setdefault(case.family, []).append(case)
+        return families
+
+    def _closest_call(self) -> list[str]:
+        passed = [case for case in self.cases if case.verdict is Verdict.PASS]
+        if not passed:
+            return []
+        case = max(passed, key=lambda case: case.largest_error or 0)
+        return [
+            f"The closest call among the passes is “{case.name}”, whose largest error is "
+            f"{case.largest_error:.3f} sd."
+        ]
+
     def sentences(self) -> list[str]:
         total, count = len(self.cases), Counter(case.verdict for case in self.cases)
         broken = [each for each in self.properties if each.verdict is not Verdict.PASS]
@@ -96,6 +112,7 @@ class SuiteRun(Result):
             "location, spread, shape, tails and dependence are right to within "
             f"{self.tolerance:g} sd. If all is right, a run like this fails with probability at "
             f"most {self.false_alarm:g}.",
+            *self._closest_call(),
             *(f"Not true of {p.family}: {p.name}. {p.counterexample}" for p in broken[:5]),
             *([] if broken else [f"Every property held, on {examples:,} generated examples."]),
             *(self.risk.reasons if self.risk else ()),
@@ -109,8 +126,7 @@ class SuiteRun(Result):
             own = [
                 c for c in self.cases if c.sampler == sampler and runs[c.name] >= len(self.samplers)
             ]
-            done = [case.comparison for case in own if case.comparison]
-            errors = [each.largest_error for each in done if each.largest_error is not None]
+            errors = [case.largest_error for case in own if case.largest_error is not None]
             speeds = [case.ess_per_second for case in own if case.ess_per_second]
             counts = Counter(case.verdict for case in own)
             rows.append([
