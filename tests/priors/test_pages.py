@@ -42,7 +42,8 @@ def test_the_slider_and_the_copy_button(report, open_report):
     assert note.inner_text().startswith("0.01 ×")
     assert f"{numbers['strengths'][0]['claim_probability']:.4f}" in note.inner_text()
     assert curve.get_attribute("d") != stated
-    assert page.locator(".forest path.dots").count() == len(numbers["alternatives"])
+    forest = page.get_by_label("under each prior")
+    assert forest.locator(".dots").count() == len(numbers["alternatives"])
 
     page.locator(".table", has_text="Evans–Moshonov").locator("button").click()
     page.get_by_text("Copied").wait_for()
