@@ -129,48 +129,6 @@ class Family(Frozen, Likelihood):
         """
         raise UndefinedError(f"the risk of {type(self).__name__} has no closed form")
 
-    # What a family declares to have its priors checked. Without one, that question goes unanswered.
-
-    def adjusted(self, label: str, shift: Numbers = 0.0, strength: Numbers = 1.0) -> Self:
-        """With one centre shifted on its unconstrained scale, and its worth multiplied."""
-        raise self._undeclared("way to move or weaken it")
-
-    def tempered(self, power: float) -> Self:
-        """With its density raised to ``power``. It may be fit only to ``absorb`` data."""
-        raise self._undeclared("closed form for its powers")
-
-    def worth(self, label: str, statistics: Statistics = None) -> Any:
-        raise self._undeclared("effective sample size")
-
-    def weakened(self, strength: Numbers) -> Self:
-        """With its worth multiplied in every parameter."""
-        prior = self
-        for label in self.labels:
-            prior = prior.adjusted(label, strength=strength)
-        return prior
-
-    def pull(self, statistics: Statistics) -> Floats:
-        """The most that the prior adds to any sum of the update, over what the data add."""
-        raise self._undeclared("measure of its pull on the posterior")
-
-    def reference_for(self, statistics: Statistics) -> "Family":
-        """The reference prior, or a proper one that gives the same posterior to 12 digits."""
-        raise self._undeclared("reference prior")
-
-    def unit_variance(self, label: str, values: Values, statistics: Statistics) -> Floats:
-        """One over the Fisher information in one ``unit`` of data."""
-        raise self._undeclared("Fisher information")
-
-    def predicted(self, statistics: Statistics) -> Any:
-        raise self._undeclared("predictive distribution for its sufficient statistics")
-
-    def replication(self, label: str, statistics: Statistics, fine: bool) -> Any:
-        """Studies like the one observed. ``fine`` asks for nodes that can resolve a decision."""
-        raise self._undeclared("sampling distribution")
-
-    def _undeclared(self, what: str) -> UndefinedError:
-        return UndefinedError(f"{type(self).__name__} declares no {what}")
-
     # What follows
 
     @property
@@ -187,10 +145,6 @@ class Family(Frozen, Likelihood):
     def members(self) -> list[Any]:
         """The same components without their weights."""
         return [part for _, part in self.parts]
-
-    def centred_at(self, label: str, value: Numbers) -> Self:
-        free = self.locate(label)[0].support.unconstrain
-        return self.adjusted(label, free(value) - free(self.by_label(self.centre())[label]))
 
     def vague(self, statistics: Statistics = None, **centres: Array) -> "Family":
         """A prior worth one observation in every parameter, and at least twice as wide as this.

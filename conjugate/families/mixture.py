@@ -159,15 +159,6 @@ class Mixture(SharedLikelihood, Family):  # type: ignore[misc]
     def likelihood(self) -> Likelihood:
         return self.components[0]
 
-    def unit_variance(self, label: str, values: Values, statistics: Statistics) -> Floats:
-        return self.components[0].unit_variance(label, values, statistics)
-
-    def reference_for(self, statistics: Statistics) -> Family:
-        return self.components[0].reference_for(statistics)
-
-    def replication(self, label: str, statistics: Statistics, fine: bool) -> Any:
-        return self.components[0].replication(label, statistics, fine)
-
 
 def _fields(weights: Array, log_weights: Array, components: tuple[Family, ...]) -> dict[str, Any]:
     return {"weights": weights, "log_weights": log_weights, "components": components}

@@ -1,5 +1,6 @@
 """What every family must do, tested once against what it declares."""
 
+import inspect
 import pickle
 
 import numpy as np
@@ -8,6 +9,7 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 import conjugate
+from conjugate import appraisal
 from tests.examples import EXAMPLES
 
 each_family = pytest.mark.parametrize(("prior", "data"), EXAMPLES.values(), ids=EXAMPLES)
@@ -131,3 +133,32 @@ def test_simulated_statistics_are_those_of_simulated_data(prior, data, n):
         return min(stats.ks_2samp(a.round(9), b.round(9), method="asymp").pvalue for a, b in pairs)
 
     assert smallest_p(n) > 1e-6 > smallest_p(40 * n)
+
+
+@each_family
+def test_a_mixture_reads_data_as_its_components_do(prior, data):
+    mixture = conjugate.Mixture([0.5, 0.5], [prior, prior.update(**data)])
+    assert (mixture.unit, mixture.data_arguments) == (prior.unit, prior.data_arguments)
+    point = prior.centre()
+    assert mixture.log_likelihood(point, **data) == prior.log_likelihood(point, **data)
+    with pytest.raises(conjugate.InputError, match=f"here {type(prior.likelihood).__name__} takes"):
+        mixture.update(**data, wrong=1)
+
+
+def test_what_a_family_does_not_declare_is_named():
+    prior = conjugate.DirichletMultinomial([1, 2])
+    mixture = conjugate.Mixture([0.5, 0.5], [prior, prior])
+    for ask in (
+        lambda: appraisal.declared(mixture, appraisal.Replicable),
+        lambda: appraisal.weakened(mixture, 0.5),
+        mixture.robust,
+    ):
+        with pytest.raises(conjugate.UndefinedError, match="DirichletMultinomial declares no"):
+            ask()
+
+
+@pytest.mark.parametrize("family", conjugate.FAMILIES.values())
+def test_help_names_every_argument_and_has_an_example(family):
+    listed = family.__doc__.partition("Parameters")[2].partition("Examples")[0]
+    assert [name for name in inspect.signature(family).parameters if name not in listed] == []
+    assert ">>>" in family.__doc__
