@@ -303,20 +303,33 @@ class SinglePeaked(Distribution):
         return np.stack(np.broadcast_arrays(*self.hdi(probability)), axis=-1)[..., None, :]
 
 
-class Inverted(Distribution):
-    """For distributions whose quantiles have no closed form."""
+class Tailed(Distribution):
+    """For distributions that work out both tails, and the quantiles of both, in the same way."""
 
-    #: The relative error of a tail probability.
-    _noise: ClassVar[float] = 1e-13
+    @abstractmethod
+    def _tail(self, x: Array, *, upper: bool) -> Array: ...
 
     @abstractmethod
     def _quantile(self, q: Array, *, upper: bool) -> Array: ...
+
+    def cdf(self, x: Numbers) -> Floats:
+        return self._tail(x, upper=False)
+
+    def sf(self, x: Numbers) -> Floats:
+        return self._tail(x, upper=True)
 
     def ppf(self, q: Numbers) -> Floats:
         return self._quantile(q, upper=False)
 
     def isf(self, q: Numbers) -> Floats:
         return self._quantile(q, upper=True)
+
+
+class Inverted(Tailed):
+    """For distributions whose quantiles have no closed form."""
+
+    #: The relative error of a tail probability.
+    _noise: ClassVar[float] = 1e-13
 
     def invert(self, q: Array, low: Array, high: Array, *, upper: bool) -> Array:
         """Solve for a quantile that lies in [low, high]."""

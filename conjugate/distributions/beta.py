@@ -80,24 +80,18 @@ class Beta(Skewed):
     def slope(self, x: Numbers) -> Floats:
         return (self.a - 1) / x - (self.b - 1) / (1 - x)
 
-    def cdf(self, x: Numbers) -> Floats:
-        return beta_tail(self.a, self.b, np.clip(x, 0, 1), upper=False)
+    def _tail(self, x: Array, *, upper: bool) -> Array:
+        return beta_tail(self.a, self.b, np.clip(x, 0, 1), upper=upper)
 
-    def sf(self, x: Numbers) -> Floats:
-        return beta_tail(self.a, self.b, np.clip(x, 0, 1), upper=True)
-
-    def ppf(self, q: Numbers) -> Floats:
-        return beta_quantile(self.a, self.b, q, upper=False)
-
-    def isf(self, q: Numbers) -> Floats:
-        return beta_quantile(self.a, self.b, q, upper=True)
+    def _quantile(self, q: Array, *, upper: bool) -> Array:
+        return beta_quantile(self.a, self.b, q, upper=upper)
 
     def hdi(self, probability: float = 0.95) -> tuple[Floats, Floats]:
         if np.any(self._two_peaks()):
             return Distribution.hdi(self, probability)
         # Mirror so that the mass lies near 0, where floats are dense.
         leaning_left = Beta(np.minimum(self.a, self.b), np.maximum(self.a, self.b))
-        low, high = leaning_left._shortest(probability, leaning_left.a > 1)
+        low, high = Skewed.hdi(leaning_left, probability)
         # Any interval of a flat density is as good as another: give the central one.
         shift = (1 - probability) / 2 * (leaning_left.b == 1) * (leaning_left.a == 1)
         mirrored = self.a > self.b
@@ -192,22 +186,13 @@ class BetaPrime(Skewed):
     def slope(self, x: Numbers) -> Floats:
         return (self.a - 1) / x - (self.a + self.b) / (x + self.scale)
 
-    def cdf(self, x: Numbers) -> Floats:
-        return beta_cdf(self.a, self.b, *self._shares(x))
+    def _tail(self, x: Array, *, upper: bool) -> Array:
+        p, q = self._shares(x)
+        return beta_cdf(self.b, self.a, q, p) if upper else beta_cdf(self.a, self.b, p, q)
 
-    def sf(self, x: Numbers) -> Floats:
-        return beta_cdf(self.b, self.a, *self._shares(x)[::-1])
-
-    def ppf(self, q: Numbers) -> Floats:
-        top, bottom = Beta(self.a, self.b).ppf(q), Beta(self.b, self.a).isf(q)
-        return ratio(self.scale * top, bottom)
-
-    def isf(self, q: Numbers) -> Floats:
-        top, bottom = Beta(self.a, self.b).isf(q), Beta(self.b, self.a).ppf(q)
-        return ratio(self.scale * top, bottom)
-
-    def hdi(self, probability: float = 0.95) -> tuple[Floats, Floats]:
-        return self._shortest(probability, self.a > 1)
+    def _quantile(self, q: Array, *, upper: bool) -> Array:
+        share = beta_quantile(self.a, self.b, q, upper=upper)
+        return ratio(self.scale * share, beta_quantile(self.b, self.a, q, upper=not upper))
 
     def draw(self, shape: Shape, rng: np.random.Generator) -> Floats:
         return ratio(

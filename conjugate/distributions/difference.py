@@ -172,13 +172,8 @@ class Difference(Inverted):
         above, below = self.logpdf(np.stack([x + step, x - step]))
         return (above - below) / (2 * step)
 
-    def cdf(self, x: Numbers) -> Floats:
-        return self._tail(np.asarray(x, float), upper=False)
-
-    def sf(self, x: Numbers) -> Floats:
-        return self._tail(np.asarray(x, float), upper=True)
-
     def _tail(self, x: Array, *, upper: bool) -> Array:
+        x = np.asarray(x, float)
         if self._mirrors:
             tail = _tail_part(self.first, self.second, x, upper, up_to=0.5)
             tail = tail + _tail_part(*self._mirrors, -x, not upper, up_to=0.5)

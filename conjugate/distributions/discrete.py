@@ -29,7 +29,7 @@ class Counts(Inverted):
     def _log_mass(self, k: Array) -> Array: ...
 
     @abstractmethod
-    def _tail(self, k: Array, *, upper: bool) -> Array:
+    def _whole_tail(self, k: Array, *, upper: bool) -> Array:
         """P(Y > k) or P(Y ≤ k), for a whole k below the top of the support."""
 
     def support(self) -> tuple[Floats, Floats]:
@@ -54,17 +54,11 @@ class Counts(Inverted):
         """The log of ``pmf``."""
         return self.logpdf(x)
 
-    def _clamped_tail(self, x: Array, *, upper: bool) -> Array:
+    def _tail(self, x: Array, *, upper: bool) -> Array:
         k = np.floor(x)
         inside = (k >= 0) & (k < self.support()[1])
-        tail = self._tail(np.where(inside, k, 0.0), upper=upper)
+        tail = self._whole_tail(np.where(inside, k, 0.0), upper=upper)
         return np.where(inside, tail, (k < 0) == upper)[()]
-
-    def cdf(self, x: Numbers) -> Floats:
-        return self._clamped_tail(x, upper=False)
-
-    def sf(self, x: Numbers) -> Floats:
-        return self._clamped_tail(x, upper=True)
 
     def _quantile(self, q: Array, *, upper: bool) -> Array:
         return count_quantile(self, q, upper=upper)
@@ -126,7 +120,7 @@ class PoissonGammaCounts(Counts):
         p, q = self.rate / (1 + self.rate), 1 / (1 + self.rate)
         return log_binomial(self.a, k, p, q) + np.log(self.a / (self.a + k))
 
-    def _tail(self, k: Array, *, upper: bool) -> Array:
+    def _whole_tail(self, k: Array, *, upper: bool) -> Array:
         p, q = self.rate / (1 + self.rate), 1 / (1 + self.rate)
         return beta_cdf(k + 1, self.a, q, p) if upper else beta_cdf(self.a, k + 1, p, q)
 
@@ -171,7 +165,7 @@ class BetaBinomialCounts(Counts):
         likelihood = log_binomial(k, self.trials - k, p, q)
         return likelihood + log_beta_mass(self.a, self.b, p, q) - log_beta_mass(a, b, p, q)
 
-    def _tail(self, k: Array, *, upper: bool) -> Array:
+    def _whole_tail(self, k: Array, *, upper: bool) -> Array:
         n = np.maximum(self.trials, 1)
         arguments = (n - k - 1, n, self.b, self.a) if upper else (k, n, self.a, self.b)
         stacked = np.stack(np.broadcast_arrays(*arguments), axis=-1).astype(float)
@@ -241,8 +235,8 @@ class BetaNegativeBinomialCounts(Counts):
         last_is_a_success = self.successes / (self.successes + k)
         return self._in_trials(k).logpmf(self.successes) + np.log(last_is_a_success)
 
-    def _tail(self, k: Array, *, upper: bool) -> Array:
-        return self._in_trials(k)._tail(self.successes - 1, upper=not upper)
+    def _whole_tail(self, k: Array, *, upper: bool) -> Array:
+        return self._in_trials(k)._whole_tail(self.successes - 1, upper=not upper)
 
     def draw(self, shape: Shape, rng: np.random.Generator) -> Floats:
         return draw_failures(self.successes, rng.beta(self.a, self.b, shape), shape, rng)

@@ -59,20 +59,11 @@ class Gamma(Skewed):
     def slope(self, x: Numbers) -> Floats:
         return (self.a - 1) / x - self.rate
 
-    def cdf(self, x: Numbers) -> Floats:
-        return gamma_tail(self.a, self.rate * np.maximum(x, 0), upper=False)
+    def _tail(self, x: Array, *, upper: bool) -> Array:
+        return gamma_tail(self.a, self.rate * np.maximum(x, 0), upper=upper)
 
-    def sf(self, x: Numbers) -> Floats:
-        return gamma_tail(self.a, self.rate * np.maximum(x, 0), upper=True)
-
-    def ppf(self, q: Numbers) -> Floats:
-        return gamma_quantile(self.a, q, upper=False) / self.rate
-
-    def isf(self, q: Numbers) -> Floats:
-        return gamma_quantile(self.a, q, upper=True) / self.rate
-
-    def hdi(self, probability: float = 0.95) -> tuple[Floats, Floats]:
-        return self._shortest(probability, self.a > 1)
+    def _quantile(self, q: Array, *, upper: bool) -> Array:
+        return gamma_quantile(self.a, q, upper=upper) / self.rate
 
     def draw(self, shape: Shape, rng: np.random.Generator) -> Floats:
         return rng.standard_gamma(self.a, shape) / self.rate
@@ -122,20 +113,11 @@ class InverseGamma(Skewed):
     def slope(self, x: Numbers) -> Floats:
         return (self.scale / x - self.a - 1) / x
 
-    def cdf(self, x: Numbers) -> Floats:
-        return gamma_tail(self.a, ratio(self.scale, x), upper=True)
+    def _tail(self, x: Array, *, upper: bool) -> Array:
+        return gamma_tail(self.a, ratio(self.scale, x), upper=not upper)
 
-    def sf(self, x: Numbers) -> Floats:
-        return gamma_tail(self.a, ratio(self.scale, x), upper=False)
-
-    def ppf(self, q: Numbers) -> Floats:
-        return ratio(self.scale, gamma_quantile(self.a, q, upper=True))
-
-    def isf(self, q: Numbers) -> Floats:
-        return ratio(self.scale, gamma_quantile(self.a, q, upper=False))
-
-    def hdi(self, probability: float = 0.95) -> tuple[Floats, Floats]:
-        return self._shortest(probability, np.True_)
+    def _quantile(self, q: Array, *, upper: bool) -> Array:
+        return ratio(self.scale, gamma_quantile(self.a, q, upper=not upper))
 
     def draw(self, shape: Shape, rng: np.random.Generator) -> Floats:
         return ratio(self.scale, rng.standard_gamma(self.a, shape))

@@ -103,11 +103,8 @@ class Mixed(Inverted):
         shares = np.exp(terms - log_sum_exp(terms)[..., None])
         return np.where(shares > 0, shares * self._each("slope", x), 0.0).sum(-1)
 
-    def cdf(self, x: Numbers) -> Floats:
-        return np.minimum(self._average(self._each("cdf", x)), 1)
-
-    def sf(self, x: Numbers) -> Floats:
-        return np.minimum(self._average(self._each("sf", x)), 1)
+    def _tail(self, x: Array, *, upper: bool) -> Array:
+        return np.minimum(self._average(self._each("sf" if upper else "cdf", x)), 1)
 
     def _quantile(self, q: Array, *, upper: bool) -> Array:
         if self.discrete:

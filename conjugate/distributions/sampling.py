@@ -29,7 +29,7 @@ class BinomialCounts(Counts):
     def _log_mass(self, k: Array) -> Array:
         return log_binomial(k, self.trials - k, self.p, 1 - self.p)
 
-    def _tail(self, k: Array, *, upper: bool) -> Array:
+    def _whole_tail(self, k: Array, *, upper: bool) -> Array:
         return beta_tail(k + 1, self.trials - k, self.p, upper=not upper)
 
     def draw(self, shape: Shape, rng: np.random.Generator) -> Floats:
@@ -51,7 +51,7 @@ class PoissonCounts(Counts):
     def _log_mass(self, k: Array) -> Array:
         return log_poisson(k, self.expected)
 
-    def _tail(self, k: Array, *, upper: bool) -> Array:
+    def _whole_tail(self, k: Array, *, upper: bool) -> Array:
         return gamma_tail(k + 1, self.expected, upper=not upper)
 
     def draw(self, shape: Shape, rng: np.random.Generator) -> Floats:

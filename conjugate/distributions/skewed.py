@@ -7,7 +7,7 @@ from scipy import special
 
 from conjugate import checks
 from conjugate.arrays import Array, Floats
-from conjugate.distributions.base import SinglePeaked
+from conjugate.distributions.base import SinglePeaked, Tailed
 from conjugate.distributions.roots import find_root
 
 
@@ -22,7 +22,9 @@ def at_edge(power: Array, value_if_flat: Array) -> Array:
     return np.where(power == 1, value_if_flat, np.where(power < 1, np.inf, -np.inf))
 
 
-class Skewed(SinglePeaked):
+class Skewed(SinglePeaked, Tailed):
+    """A distribution from 0 up, with one peak or a density that only falls."""
+
     def support(self) -> tuple[Floats, Floats]:
         return 0.0, np.inf
 
@@ -33,11 +35,10 @@ class Skewed(SinglePeaked):
     @abstractmethod
     def _log_constant(self) -> Array: ...
 
-    def _shortest(self, probability: float, peaked: Array) -> tuple[Array, Array]:
-        """Share out the tail mass until the density is equal at both ends.
-
-        Where the density is not ``peaked`` it only falls, and the interval starts at 0.
-        """
+    def hdi(self, probability: float = 0.95) -> tuple[Floats, Floats]:
+        # Share out the tail mass until the density is equal at both ends. Where the density is not
+        # peaked it only falls, and the interval starts at 0.
+        peaked = self.tail_powers()[0] > 1
         outside = 1 - checks.probability("probability", probability)
         constant = self._log_constant()
 

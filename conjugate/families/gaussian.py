@@ -17,7 +17,7 @@ from conjugate.family import Conditional
 from conjugate.parameters import label
 
 
-class MeanAndSquares(NamedTuple):
+class Scatter(NamedTuple):
     n: Array
     mean: Array
     #: The sum of squared deviations from the mean: a matrix for vector observations.
@@ -47,14 +47,14 @@ def centred(y: Array) -> tuple[Array, Array]:
     return (rough + correction)[..., 0][()], deviations
 
 
-def moments(y: Array) -> MeanAndSquares:
+def moments(y: Array) -> Scatter:
     mean, deviations = centred(y)
-    return MeanAndSquares(y.shape[-1], mean, np.vecdot(deviations, deviations))
+    return Scatter(y.shape[-1], mean, np.vecdot(deviations, deviations))
 
 
-def vector_moments(y: Array) -> MeanAndSquares:
+def vector_moments(y: Array) -> Scatter:
     mean, deviations = centred(y.mT)
-    return MeanAndSquares(y.shape[-2], mean, deviations @ deviations.mT)
+    return Scatter(y.shape[-2], mean, deviations @ deviations.mT)
 
 
 def variance_distribution(nu: Array, s2: Array) -> InverseGamma:

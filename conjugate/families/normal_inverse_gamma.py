@@ -11,7 +11,7 @@ from conjugate.arrays import Array, Floats, Numbers, Shape, Values, last_axis
 from conjugate.distributions import Distribution, Normal, StudentT
 from conjugate.errors import UndefinedError
 from conjugate.families import elicitation, gaussian
-from conjugate.families.gaussian import MeanAndSquares, variance_distribution
+from conjugate.families.gaussian import Scatter, variance_distribution
 from conjugate.families.linear_errors import LinearErrors
 from conjugate.families.vagueness import VAGUE_SHARE, beside_data, least
 from conjugate.family import Conditional, Family
@@ -113,7 +113,7 @@ class NormalInverseGamma(Family, Checkable):
     def observe(self, y: ArrayLike) -> dict[str, Floats]:
         return {"y": gaussian.observations(y)}
 
-    def statistics(self, data: Values) -> MeanAndSquares:
+    def statistics(self, data: Values) -> Scatter:
         return gaussian.moments(data["y"])
 
     def summary_statistics(
@@ -123,14 +123,14 @@ class NormalInverseGamma(Family, Checkable):
         *,
         sd: ArrayLike | None = None,
         var: ArrayLike | None = None,
-    ) -> MeanAndSquares:
+    ) -> Scatter:
         """The spread has the n − 1 divisor."""
         n = checks.whole("n", n)
         name, given = checks.the_one_given(sd=sd, var=var)
         variance = checks.non_negative(name, given) ** (2 if name == "sd" else 1)
-        return MeanAndSquares(n, checks.real("mean", mean), np.maximum(n - 1, 0) * variance)
+        return Scatter(n, checks.real("mean", mean), np.maximum(n - 1, 0) * variance)
 
-    def absorb(self, statistics: MeanAndSquares, power: Numbers = 1.0) -> Self:
+    def absorb(self, statistics: Scatter, power: Numbers = 1.0) -> Self:
         n = power * statistics.n
         if not self.proper:
             if not np.any(n):
@@ -160,7 +160,7 @@ class NormalInverseGamma(Family, Checkable):
         total = self.kappa + checks.non_negative("n", n)
         return self.kappa / total, n / total
 
-    def log_kernel(self, values: Values, statistics: MeanAndSquares) -> Floats:
+    def log_kernel(self, values: Values, statistics: Scatter) -> Floats:
         squares = statistics.squares + statistics.n * (statistics.mean - values["theta"]) ** 2
         return gaussian.log_normal_kernel(statistics.n, squares, values["sigma2"])
 
@@ -200,15 +200,11 @@ class NormalInverseGamma(Family, Checkable):
         sd = last_axis(np.sqrt(values["sigma2"]))
         return {"y": gaussian.normal_rows(last_axis(values["theta"]), sd, n, rng)}
 
-    def simulate_statistics(
-        self, values: Values, n: int, rng: np.random.Generator
-    ) -> MeanAndSquares:
+    def simulate_statistics(self, values: Values, n: int, rng: np.random.Generator) -> Scatter:
         mean = Normal(values["theta"], np.sqrt(values["sigma2"] / n)).sample(rng=rng)
-        return MeanAndSquares(
-            n, mean, values["sigma2"] * gaussian.chi_square(n - 1, np.shape(mean), rng)
-        )
+        return Scatter(n, mean, values["sigma2"] * gaussian.chi_square(n - 1, np.shape(mean), rng))
 
-    def estimate(self, statistics: MeanAndSquares) -> dict[str, Floats]:
+    def estimate(self, statistics: Scatter) -> dict[str, Floats]:
         df = np.where(statistics.n > 1, statistics.n - 1, np.nan)
         return {"theta": statistics.mean, "sigma2": statistics.squares / df}
 
@@ -232,11 +228,11 @@ class NormalInverseGamma(Family, Checkable):
         nu, s2 = gaussian.tempered_variance(self.nu, self.s2, 1, power)
         return self._with(kappa=power * self.kappa, nu=nu, s2=s2)
 
-    def worth(self, label: str, statistics: MeanAndSquares | None = None) -> Worth:
+    def worth(self, label: str, statistics: Scatter | None = None) -> Worth:
         """For θ, given the variance."""
         return Worth(self.nu, self.nu - 2) if label == "sigma2" else Worth(self.kappa, self.kappa)
 
-    def covering(self, stated: Family, centre: Values, statistics: MeanAndSquares | None) -> Self:
+    def covering(self, stated: Family, centre: Values, statistics: Scatter | None) -> Self:
         parts = stated.members
         mean, s2 = centre["theta"], centre["sigma2"]
         kappa = least(
@@ -246,18 +242,18 @@ class NormalInverseGamma(Family, Checkable):
         nu = gaussian.vague_nu(parts, s2)
         return self._with(mean=mean, kappa=np.minimum(kappa, 1), nu=nu, s2=s2)
 
-    def pull(self, statistics: MeanAndSquares) -> Floats:
+    def pull(self, statistics: Scatter) -> Floats:
         n, mean, squares = statistics
         added = self.nu * self.s2 + self.kappa * (mean - self.mean) ** 2
         return np.maximum(np.maximum(self.kappa, self.nu) / n, beside_data(added, squares))
 
-    def reference_for(self, statistics: MeanAndSquares) -> Self:
+    def reference_for(self, statistics: Scatter) -> Self:
         return self.reference()
 
-    def unit_variance(self, label: str, values: Values, statistics: MeanAndSquares) -> Floats:
+    def unit_variance(self, label: str, values: Values, statistics: Scatter) -> Floats:
         return 2 * values["sigma2"] ** 2 if label == "sigma2" else values["sigma2"]
 
-    def predicted(self, statistics: MeanAndSquares) -> list[Predicted]:
+    def predicted(self, statistics: Scatter) -> list[Predicted]:
         n, mean, squares = statistics
         df = self.nu + n - 1
         scale = np.sqrt((self.nu * self.s2 + squares) / df * (1 / self.kappa + 1 / n))
@@ -266,7 +262,7 @@ class NormalInverseGamma(Family, Checkable):
             Predicted("mean", mean, StudentT(self.mean, scale, df)),
         ]
 
-    def replication(self, label: str, statistics: MeanAndSquares, fine: bool) -> Replication:
+    def replication(self, label: str, statistics: Scatter, fine: bool) -> Replication:
         n, sigma2 = statistics.n, self.estimate(statistics)["sigma2"]
         gaussian.require_replicable(label, sigma2)
         squares, weights = gaussian.squares_distribution(n - 1, sigma2).nodes(
@@ -274,7 +270,7 @@ class NormalInverseGamma(Family, Checkable):
         )
         return Replication(
             lambda theta: Normal(theta, np.sqrt(sigma2 / n)),
-            lambda mean: MeanAndSquares(n, mean, squares),
+            lambda mean: Scatter(n, mean, squares),
             weights,
             given=f"sigma2 is {sigma2:.4g}, its estimate",
         )

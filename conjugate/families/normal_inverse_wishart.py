@@ -9,7 +9,7 @@ from conjugate import checks
 from conjugate.arrays import Array, Floats, Numbers, Shape, Values, last_axis
 from conjugate.distributions import Distribution, StudentT
 from conjugate.families import gaussian, wishart
-from conjugate.families.gaussian import MeanAndSquares
+from conjugate.families.gaussian import Scatter
 from conjugate.family import Conditional, Family
 from conjugate.parameters import COVARIANCE, REAL, Parameter
 from conjugate.risk import Risk
@@ -77,10 +77,10 @@ class NormalInverseWishart(Family):
         """One row for each observation."""
         return {"y": gaussian.vector_observations(y, self._size)}
 
-    def statistics(self, data: Values) -> MeanAndSquares:
+    def statistics(self, data: Values) -> Scatter:
         return gaussian.vector_moments(data["y"])
 
-    def absorb(self, statistics: MeanAndSquares, power: Numbers = 1.0) -> Self:
+    def absorb(self, statistics: Scatter, power: Numbers = 1.0) -> Self:
         n = power * statistics.n
         kappa = self.kappa + n
         surprise = last_axis(self.kappa * n / kappa, 2) * gaussian.outer(
@@ -93,7 +93,7 @@ class NormalInverseWishart(Family):
             scale=self.scale + last_axis(power, 2) * statistics.squares + surprise,
         )
 
-    def log_kernel(self, values: Values, statistics: MeanAndSquares) -> Floats:
+    def log_kernel(self, values: Values, statistics: Scatter) -> Floats:
         offset = last_axis(statistics.n, 2) * gaussian.outer(statistics.mean - values["theta"])
         misfit = gaussian.diagonal(np.linalg.solve(values["cov"], statistics.squares + offset)).sum(
             -1
@@ -142,17 +142,15 @@ class NormalInverseWishart(Family):
             )
         }
 
-    def simulate_statistics(
-        self, values: Values, n: int, rng: np.random.Generator
-    ) -> MeanAndSquares:
+    def simulate_statistics(self, values: Values, n: int, rng: np.random.Generator) -> Scatter:
         cov = np.asarray(values["cov"])
         mean = gaussian.vector_normal_rows(np.asarray(values["theta"]), cov / n, 1, rng)[..., 0, :]
         root = np.linalg.cholesky(cov) @ wishart.bartlett_factor(
             n - 1, self._size, mean.shape[:-1], rng
         )
-        return MeanAndSquares(n, mean, root @ root.mT)
+        return Scatter(n, mean, root @ root.mT)
 
-    def estimate(self, statistics: MeanAndSquares) -> dict[str, Floats]:
+    def estimate(self, statistics: Scatter) -> dict[str, Floats]:
         df = np.where(statistics.n > 1, statistics.n - 1, np.nan)
         return {"theta": statistics.mean, "cov": statistics.squares / last_axis(df, 2)}
 
