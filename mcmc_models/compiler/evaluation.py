@@ -1,6 +1,6 @@
 """Find which part of a model cannot be evaluated, and say why."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pymc as pm
@@ -75,3 +75,26 @@ def _broadcasts_to(shape: tuple[int, ...], wanted: tuple[int, ...]) -> bool:
         return np.broadcast_shapes(shape, wanted) == wanted
     except ValueError:
         return False
+
+
+def impossible_term(model: pm.Model, terms: Mapping[str, Array]) -> ModelError:
+    """``terms`` holds each variable's log densities, with a row for each of several starts."""
+    never = {name: ~np.isfinite(values).any(0) for name, values in terms.items()}
+    name = next((name for name in never if never[name].any()), None)
+    if name is None:
+        return ModelError(
+            "the model's density or its gradient is not finite at any start that was tried. "
+            "Give its variables an initval where both are"
+        )
+    index = np.argwhere(np.atleast_1d(never[name]))[0]
+    label = f"{name}[{', '.join(map(str, index))}]" if never[name].ndim else name
+    if np.isnan(terms[name]).any():
+        cause = "is not a number at every start. Look for missing values in its data"
+    elif model[name] in model.observed_RVs:
+        cause = (
+            "is not finite at any start. Its observation is outside the distribution's support, "
+            "or a parameter is out of range"
+        )
+    else:
+        cause = "is not finite at any start. A parameter is out of range, or it needs an initval"
+    return ModelError(f"the log density of {label} {cause}")

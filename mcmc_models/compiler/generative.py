@@ -1,19 +1,26 @@
 """Run any PyMC model forwards, and score it at given values, without compiling."""
 
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 import pymc as pm
 import pytensor.tensor as pt
 from pymc.distributions.continuous import FlatRV, HalfFlatRV
-from pymc.distributions.transforms import _default_transform
 from pymc.logprob.basic import conditional_logp
 from pytensor.graph.replace import graph_replace
 
-from mcmc_models.compiler.graphs import Array, NumpyFunction, Tensor, generators, over_rows
+from mcmc_models.compiler.graphs import (
+    Array,
+    NumpyFunction,
+    Tensor,
+    as_plain,
+    generators,
+    over_rows,
+)
 from mcmc_models.compiler.observations import Observations
 from mcmc_models.compiler.program import Program
+from mcmc_models.prior_parts import restricted
 
 
 def improper(model: pm.Model) -> list[str]:
@@ -35,6 +42,7 @@ class Generative:
         self.defaults = self.program.bind().data
         self.observations = Observations(self.program)
         self._deterministics = list(deterministics)
+        self._scorer = cache(self._build_scorer)
         self._drawers: dict[object, tuple[NumpyFunction, list[str]]] = {}
 
     def draw(
@@ -103,35 +111,33 @@ class Generative:
         """The free variables whose transform misses one of these draws, as an ordering does."""
         points = np.array([self.unconstrain(draw, self.defaults) for draw in draws])
         returned = self.program.bind().constrain(points)
+        # A distribution's usual transform covers its support, and misses only by rounding.
         return [
             rv.name
-            for rv in self.model.free_RVs
-            if self._has_own_transform(rv)
-            and not np.allclose(returned[rv.name], [draw[rv.name] for draw in draws])
+            for rv in restricted(self.model)
+            if not np.allclose(returned[rv.name], [draw[rv.name] for draw in draws])
         ]
 
-    def _has_own_transform(self, rv: Tensor) -> bool:
-        """A distribution's usual transform covers its support, and misses only by rounding."""
-        transform = self.model.rvs_to_transforms.get(rv)
-        usual = _default_transform(rv.owner.op, rv)
-        return transform is not None and type(transform) is not type(usual)
-
-    @cached_property
-    def _scorer(self) -> NumpyFunction:
-        model, inputs = self.model, [rv.type() for rv in self.model.free_RVs]
+    def _build_scorer(self, deterministics: tuple[str, ...]) -> NumpyFunction:
+        model = self.program.swapped
+        inputs = [rv.type() for rv in model.free_RVs]
         values = dict(zip(model.free_RVs, inputs, strict=True))
-        values |= {rv: self.program.data[rv.name] for rv in model.observed_RVs}
-        terms = conditional_logp(values)
-        total = sum((terms[values[rv]].sum() for rv in model.observed_RVs), pt.zeros(()))
-        others = [*(model[name] for name in self._deterministics), *model.potentials]
-        others = graph_replace(others, values, strict=False) if others else []
-        named = len(self._deterministics)
-        total = sum((potential.sum() for potential in others[named:]), total)
-        return over_rows(inputs, self.program.data, [total, *others[:named]])
+        values |= {rv: model.rvs_to_values[rv] for rv in model.observed_RVs}
+        densities = conditional_logp(values)
+        named = [*(model[name] for name in deterministics), *model.potentials]
+        named = graph_replace(named, values, strict=False) if named else []
+        terms = [densities[values[rv]] for rv in model.observed_RVs] + named[len(deterministics) :]
+        total = sum((as_plain(term).sum() for term in terms), pt.zeros(()))
+        return over_rows(inputs, self.program.data, [total, *named[: len(deterministics)]])
 
     def score(
-        self, rows: Mapping[str, Array], data: Mapping[str, Array]
+        self,
+        rows: Mapping[str, Array],
+        data: Mapping[str, Array],
+        deterministics: Sequence[str] | None = None,
     ) -> tuple[Array, dict[str, Array]]:
         """The joint log likelihood, potentials included, and the deterministics, at each row."""
-        log_likelihood, *others = self._scorer(data, *(rows[name] for name in self.free))
-        return log_likelihood, dict(zip(self._deterministics, others, strict=True))
+        names = tuple(self._deterministics if deterministics is None else deterministics)
+        values = (np.asarray(rows[name], self.model[name].dtype) for name in self.free)
+        log_likelihood, *others = self._scorer(names)(data, *values)
+        return log_likelihood, dict(zip(names, others, strict=True))

@@ -12,15 +12,24 @@ import pytensor.tensor as pt
 from numpy.typing import NDArray
 from pymc.initial_point import make_initial_point_expression
 from pytensor.compile.mode import Mode
-from pytensor.graph.replace import clone_replace, vectorize_graph
+from pytensor.graph.replace import clone_replace, graph_replace, vectorize_graph
 from pytensor.graph.rewriting.basic import in2out, node_rewriter
-from pytensor.graph.traversal import graph_inputs
+from pytensor.graph.rewriting.utils import rewrite_graph
+from pytensor.graph.traversal import ancestors, graph_inputs
+from pytensor.tensor.basic import Nonzero
 from pytensor.tensor.elemwise import Elemwise
+from pytensor.tensor.extra_ops import Unique
 from pytensor.tensor.random.type import RandomType
+from pytensor.tensor.shape import Shape
+from pytensor.tensor.subtensor import AdvancedIncSubtensor, AdvancedSubtensor
+from pytensor.xtensor.type import XTensorType
 
 type Array = NDArray[Any]
 #: A symbolic PyTensor variable.
 type Tensor = Any
+
+#: PyTensor cannot compile in two threads at once.
+COMPILING = threading.RLock()
 
 #: On NumPy, PyTensor refuses an operation with more inputs than this.
 _MOST_OPERANDS = 31
@@ -56,9 +65,10 @@ class NumpyFunction:
         originals = [*arguments, *(variable for variable, name in used.items() if name is not None)]
         inputs = [variable.type() for variable in originals]
         outputs = clone_replace(list(outputs), dict(zip(originals, inputs, strict=True)))
-        self._function = pytensor.function(
-            inputs, outputs, mode=_NUMPY, on_unused_input="ignore", trust_input=True
-        )
+        with COMPILING:
+            self._function = pytensor.function(
+                inputs, outputs, mode=_NUMPY, on_unused_input="ignore", trust_input=True
+            )
         self._lock = threading.Lock()
 
     def __call__(self, data: Mapping[str, object], *arguments: Any) -> list[Array]:
@@ -70,13 +80,92 @@ def over_rows(
     arguments: Sequence[Tensor], data: Mapping[str, Tensor], outputs: Sequence[Tensor]
 ) -> NumpyFunction:
     """The same, with one more axis in front of each argument and each output."""
+    arguments, outputs = without_dims(arguments, outputs)
+    if _has_ragged_parts(arguments, outputs) and not generators(outputs):
+        return _RowByRow(arguments, data, outputs)
     rows = [pt.tensor(dtype=a.dtype, shape=(None, *a.type.shape)) for a in arguments]
-    results = vectorize_graph(list(outputs), dict(zip(arguments, rows, strict=True)))
+    outputs = _with_known_lengths(outputs)
+    results = vectorize_graph(outputs, dict(zip(arguments, rows, strict=True)))
     full = [
         result if result.ndim > single.ndim else pt.repeat(result[None], rows[0].shape[0], axis=0)
         for result, single in zip(results, outputs, strict=True)
     ]
     return NumpyFunction(rows, data, full)
+
+
+class _RowByRow(NumpyFunction):
+    def __call__(self, data: Mapping[str, object], *arguments: Any) -> list[Array]:
+        results = []
+        for row in range(len(arguments[0])):
+            results.append(super().__call__(data, *(argument[row, ...] for argument in arguments)))
+        return [np.stack(values) for values in zip(*results, strict=True)]
+
+
+def _has_ragged_parts(arguments: Sequence[Tensor], outputs: Sequence[Tensor]) -> bool:
+    """Whether an array's length follows the arguments' values, as that of ``x[x > 0]`` does."""
+    for variable in ancestors(outputs):
+        node = variable.owner
+        if node is None:
+            continue
+        if isinstance(node.op, Nonzero | Unique):
+            deciding = node.inputs
+        elif isinstance(node.op, AdvancedSubtensor | AdvancedIncSubtensor):
+            deciding = [index for index in node.inputs[1:] if getattr(index, "dtype", "") == "bool"]
+        else:
+            continue
+        if set(arguments) & set(ancestors(deciding)):
+            return True
+    return False
+
+
+def _with_known_lengths(outputs: list[Tensor]) -> list[Tensor]:
+    """A length that came from a row would get an axis of rows, and so would all built from it."""
+    lengths = {}
+    for variable in ancestors(outputs):
+        if variable.owner and isinstance(variable.owner.op, Shape):
+            shape = variable.owner.inputs[0].type.shape
+            if None not in shape:
+                lengths[variable] = pt.as_tensor(shape, dtype="int64")
+    return list(graph_replace(outputs, lengths, strict=False)) if lengths else outputs
+
+
+def of_values(
+    model: pm.Model, given: Sequence[str], outputs: Sequence[Tensor]
+) -> tuple[list[Tensor], list[Tensor]]:
+    """Arguments for the given random variables, and the outputs as graphs of them.
+
+    Any other observed variable stands for its observations, unless it is an output.
+    """
+    arguments = [model[name].type(name=name) for name in given]
+    observed = {rv: model.rvs_to_values[rv] for rv in model.observed_RVs if rv not in outputs}
+    replace = observed | {model[n]: value for n, value in zip(given, arguments, strict=True)}
+    return without_dims(arguments, graph_replace(list(outputs), replace, strict=False))
+
+
+def over_values(
+    model: pm.Model, given: Sequence[str], data: Mapping[str, Tensor], outputs: Sequence[Tensor]
+) -> NumpyFunction:
+    """``outputs`` at rows of the given variables, each on its own scale."""
+    arguments, outputs = of_values(model, given, outputs)
+    return over_rows(arguments, data, outputs)
+
+
+def as_plain(variable: Tensor) -> Tensor:
+    return pt.as_tensor(variable, allow_xtensor_conversion=True)
+
+
+def without_dims(
+    arguments: Sequence[Tensor], outputs: Sequence[Tensor]
+) -> tuple[list[Tensor], list[Tensor]]:
+    """The same graph on plain tensors, where ``pymc.dims`` has given its axes names."""
+    if not any(isinstance(v.type, XTensorType) for v in ancestors([*arguments, *outputs])):
+        return list(arguments), list(outputs)
+    plain = [pt.tensor(dtype=argument.dtype, shape=argument.type.shape) for argument in arguments]
+    named = {a: a.type.filter_variable(p) for a, p in zip(arguments, plain, strict=True)}
+    outputs = [as_plain(output) for output in outputs]
+    outputs = graph_replace(outputs, named, strict=False)
+    # A pm.Deterministic leaves a view in the graph, which canonicalizing removes.
+    return plain, list(rewrite_graph(outputs, ("lower_xtensor", "canonicalize"), clone=True))
 
 
 def generators(outputs: Sequence[Tensor]) -> dict[str, Tensor]:

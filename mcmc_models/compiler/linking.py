@@ -7,8 +7,11 @@ two round differently, and one seed would give two chains.
 
 from typing import Any
 
+from llvmlite import ir  # type: ignore[import-untyped]
+from numba import int64
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
+from numba.extending import intrinsic
 
 
 class _PrivateCallees(JITCodeLibrary):  # type: ignore[misc]
@@ -28,3 +31,16 @@ class SelfContained(Compiler):  # type: ignore[misc]
         library = _PrivateCallees(target.codegen(), "density")
         library.enable_object_caching()
         super().__init__(typing, target, library, *rest)
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def call_at(
+    typing: Any, address: Any, size: Any, point: Any, gradient: Any, value: Any, table: Any
+) -> Any:
+    """In Numba, call the density at this address, so that one loop serves every model."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        kind = ir.FunctionType(ir.IntType(64), [ir.IntType(64)] * 5)
+        return builder.call(builder.inttoptr(arguments[0], kind.as_pointer()), arguments[1:])
+
+    return int64(*[int64] * 6), generate

@@ -4,7 +4,6 @@ nutpie's own compiler builds three Numba functions for a model and cannot cache 
 which costs seconds in every process. This builds one, and keeps it.
 """
 
-import ctypes
 import warnings
 from collections.abc import Sequence
 from functools import cache
@@ -17,11 +16,14 @@ import pytensor
 from mcmc_models.compiler import code_cache
 from mcmc_models.compiler.graphs import Array, Tensor
 
+#: A C function that Numba has compiled.
+type CFunc = Any
+
 _HEADER = """
 import numpy as np
 from numba import carray, cfunc
 from numba.types import CPointer, float64, int64, uint64, voidptr
-from mcmc_models.compiler.linking import SelfContained
+from mcmc_models.compiler.linking import SelfContained, call_at
 doubles = CPointer(float64)
 """
 
@@ -52,31 +54,49 @@ def function(size, same_size, point, copy, table):
     return 0
 """
 
-_CALL = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_uint64, *[ctypes.c_void_p] * 4)
+# With a stride of 0, every row writes its gradient to the same place.
+_ROWS = """
+@cfunc(int64(*[int64] * 8), cache=CACHE)
+def function(density, rows, size, points, values, gradients, stride, table):
+    for row in range(rows):
+        point, gradient = points + 8 * size * row, gradients + stride * row
+        call_at(density, size, point, gradient, values + 8 * row, table)
+    return 0
+"""
+
+#: Ctrl-C is heard only between calls.
+_ROWS_A_CALL = 2048
 
 
 class NativeDensity:
     """A compiled density with its arguments laid out for it. It keeps them alive."""
 
-    def __init__(self, function: Any, arrays: Sequence[Array]) -> None:
+    def __init__(self, function: CFunc, arrays: Sequence[Array]) -> None:
         self.function = function
         lengths = np.array([0, *(length for array in arrays for length in array.shape)], np.int64)
         self._arrays = [lengths, *arrays]
         self.addresses = np.array([array.ctypes.data for array in self._arrays], np.uintp)
 
-    def evaluate(self, points: Array) -> Array:
-        """The log density at each row, by the very code that the sampler runs."""
-        points = np.ascontiguousarray(points, float)
-        size = points.shape[1]
-        values, gradient = np.full(len(points), np.nan), np.empty(size)
-        call, first, out = _CALL(self.function.address), points.ctypes.data, values.ctypes.data
-        scratch, table = gradient.ctypes.data, self.addresses.ctypes.data
-        for row in range(len(points)):
-            call(size, first + row * size * 8, scratch, out + row * 8, table)
-        return values
+    def evaluate(self, points: Array, values: Array, gradients: Array) -> None:
+        """Fill in each row, by the very code that the sampler runs, without the interpreter lock.
+
+        The arrays are contiguous floats. ``gradients`` may have one row, which is overwritten.
+        """
+        stride = 8 * points.shape[1] if len(gradients) > 1 else 0
+        for first in range(0, len(points), _ROWS_A_CALL):
+            _over_rows().ctypes(
+                self.function.address,
+                min(_ROWS_A_CALL, len(points) - first),
+                points.shape[1],
+                points[first:].ctypes.data,
+                values[first:].ctypes.data,
+                gradients.ctypes.data + stride * first,
+                stride,
+                self.addresses.ctypes.data,
+            )
 
 
-def compile_density(point: Tensor, arguments: Sequence[Tensor], outputs: Sequence[Tensor]) -> Any:
+def compile_density(point: Tensor, arguments: Sequence[Tensor], outputs: Sequence[Tensor]) -> CFunc:
     from pytensor.link.numba.cache import CACHED_SRC_FUNCTIONS
     from pytensor.link.numba.dispatch.basic import numba_njit
 
@@ -91,10 +111,12 @@ def compile_density(point: Tensor, arguments: Sequence[Tensor], outputs: Sequenc
         arrays.append(f"carray(table[{slot}], ({shape}), np.{dtype})")
         axes += argument.ndim
     source = _HEADER + _DENSITY.format(axes=axes, arrays=", ".join(arrays))
-    # PyTensor's hash covers every operation and constant in the graph.
-    identity = CACHED_SRC_FUNCTIONS.get(graph := python_source())
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", message="Cannot cache compiled function")
+        warnings.filterwarnings("ignore", message="Numba will use object mode")
+        graph = python_source()
+        # PyTensor's hash covers every operation and constant in the graph.
+        identity = CACHED_SRC_FUNCTIONS.get(graph)
         try:
             return code_cache.load(source, {"graph": numba_njit(graph)}, identity)["function"]
         except Exception:
@@ -105,6 +127,11 @@ def compile_density(point: Tensor, arguments: Sequence[Tensor], outputs: Sequenc
 
 
 @cache
-def copy_point() -> Any:
+def copy_point() -> CFunc:
     """What nutpie calls to record a draw. Draws are constrained afterwards, all at once."""
     return code_cache.load(_HEADER + _COPY, {}, "copy")["function"]
+
+
+@cache
+def _over_rows() -> CFunc:
+    return code_cache.load(_HEADER + _ROWS, {}, "rows")["function"]

@@ -1,60 +1,62 @@
 """A PyMC model compiled once, whose data can be swapped for nothing."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pymc as pm
+import pytensor
 import pytensor.tensor as pt
+from pymc.distributions.simulator import SimulatorRV
+from pymc.variational.minibatch_rv import MinibatchRandomVariable
 from pytensor.compile import SharedVariable
 from pytensor.graph.replace import graph_replace
 from pytensor.graph.traversal import graph_inputs
 from pytensor.tensor.random.type import RandomType
 
-from mcmc_models.compiler.density import CompiledDensity, with_gradient
-from mcmc_models.compiler.evaluation import culprit
+from mcmc_models.compiler.density import CompiledDensity, DensityGraph, NumpyDensity
+from mcmc_models.compiler.evaluation import culprit, impossible_term
 from mcmc_models.compiler.graphs import (
+    COMPILING,
     Array,
     NumpyFunction,
     Tensor,
+    as_plain,
     generators,
     initial_point,
     over_rows,
 )
+from mcmc_models.compiler.inverse import Inverse
 from mcmc_models.compiler.native import NativeDensity
+from mcmc_models.copies import rebuilt
+from mcmc_models.errors import ModelError
+from mcmc_models.labels import entry_labels
 
-
-def _shared_data(model: pm.Model) -> dict[str, Tensor]:
-    """By name, or by position where a variable has no name of its own."""
-    named = [*model.data_vars, *model.basic_RVs, *model.potentials, *model.deterministics]
-    found: dict[str, Tensor] = {}
-    for index, variable in enumerate(graph_inputs([*named, *model.rvs_to_values.values()])):
-        if isinstance(variable, SharedVariable) and not isinstance(variable.type, RandomType):
-            unique = variable.name and variable.name not in found
-            found[variable.name if unique else f"#{index}"] = variable
-    return found
+#: Graphs run on this many rows at once, since each row may need as much memory as the data.
+_ROWS = 2048
+#: A model with no finite density at this many jittered starts is taken to have none.
+_STARTS = 40
 
 
 class Program:
     """With ``swap_observed``, plain observed arrays can be swapped too, by variable name."""
 
     def __init__(self, model: pm.Model, *, swap_observed: bool = False) -> None:
+        _require_a_density(model)
         self.model = model
-        observed = {rv: model.rvs_to_values[rv] for rv in model.observed_RVs if swap_observed}
-        self._stand_ins = {rv: value.type(name=rv.name) for rv, value in observed.items()}
-        #: The symbolic variable, and the present value, of all that ``bind`` can swap.
-        self.data = {rv.name: stand_in for rv, stand_in in self._stand_ins.items()}
-        for name, variable in _shared_data(model).items():
-            self.data[f"#{name}" if name in self.data else name] = variable
-        self._defaults = {
-            k: v.get_value() for k, v in self.data.items() if isinstance(v, SharedVariable)
+        stand_ins = _stand_ins(model) if swap_observed else {}
+        #: The symbolic variable of all that ``bind`` can swap.
+        self.data = _shared_data(model, stand_ins)
+        self._defaults = {name: variable.get_value() for name, variable in self.data.items()}
+        values = {
+            name: model.rvs_to_values[model[name]].type.filter_variable(stand_in)
+            for name, stand_in in stand_ins.items()
         }
-        if observed:
-            values = NumpyFunction([], self.data, list(observed.values()))(self._defaults)
-            self._defaults |= {rv.name: value for rv, value in zip(observed, values, strict=True)}
+        #: The model, with the same variables, but taking its observations from ``data``.
+        self.swapped = rebuilt(model, values=values)
 
         try:
             starts = initial_point(model)
@@ -68,39 +70,24 @@ class Program:
         self.dimension = sum(self.sizes.values())
         #: All of them in one vector.
         self.point = pt.tensor("point", dtype="float64", shape=(self.dimension,))
-        self._pieces = {}
-        offset = 0
-        for value, shape in zip(model.value_vars, shapes, strict=True):
-            end = offset + math.prod(shape)
-            piece = self.point[offset:end].reshape(shape) if shape else self.point[offset]
-            self._pieces[value] = value.type.filter_variable(piece.astype(value.dtype))
-            offset = end
+        self._pieces = _pieces(self.point, shapes, model.value_vars)
         self._constrainers: dict[tuple[str, ...], NumpyFunction] = {}
+        self._scorers: dict[tuple[str, ...], NumpyFunction] = {}
 
     def bind(self, data: Mapping[str, Any] | None = None) -> "Target":
-        given = {
-            name: np.asarray(value, self.data[name].dtype)
-            for name, value in (data or {}).items()
-            if name in self.data
-        }
-        return Target(self, self._defaults | given)
-
-    @contextmanager
-    def observed_swapped(self) -> Iterator[None]:
-        """While this lasts, graphs that the model builds take their observations from ``data``."""
-        values = self.model.rvs_to_values
-        originals = {rv: values[rv] for rv in self._stand_ins}
-        values.update(self._stand_ins)
-        try:
-            yield
-        finally:
-            values.update(originals)
+        values = dict(self._defaults)
+        for name, value in (data or {}).items():
+            if name in self.data:
+                is_dense = isinstance(self._defaults[name], np.ndarray | np.generic)
+                values[name] = np.asarray(value, self.data[name].dtype) if is_dense else value
+        return Target(self, values)
 
     def at_point(self, outputs: Sequence[Tensor]) -> list[Tensor]:
         """Rewrite graphs of the model's variables as graphs of ``point``."""
-        with self.observed_swapped():
-            outputs = self.model.replace_rvs_by_values(list(outputs))
-        return list(graph_replace(outputs, self._pieces, strict=False))
+        pairs = zip(self.model.value_vars, self._pieces, strict=True)
+        pieces = {value: value.type.filter_variable(piece) for value, piece in pairs}
+        outputs = self.swapped.replace_rvs_by_values(list(outputs))
+        return list(graph_replace(outputs, pieces, strict=False))
 
     def constrainer(self, names: tuple[str, ...]) -> NumpyFunction:
         if names not in self._constrainers:
@@ -108,20 +95,50 @@ class Program:
             self._constrainers[names] = over_rows([self.point], self.data, outputs)
         return self._constrainers[names]
 
+    def scorer(self, names: tuple[str, ...]) -> NumpyFunction:
+        """The log densities of these random variables or Potentials, with no Jacobian."""
+        if names not in self._scorers:
+            terms = self.swapped.logp([self.model[n] for n in names], jacobian=False, sum=False)
+            self._scorers[names] = over_rows([self.point], self.data, self.at_point(terms))
+        return self._scorers[names]
+
+    @cached_property
+    def inverse(self) -> Inverse:
+        return Inverse(self.swapped, self.data)
+
     @cached_property
     def declared_jacobian(self) -> NumpyFunction:
         """The log Jacobian that the model's transforms add to its density."""
         total = pt.zeros(())
         for rv in self.model.free_RVs:
-            if (transform := self.model.rvs_to_transforms.get(rv)) is not None:
-                total += transform.log_jac_det(self.model.rvs_to_values[rv], *rv.owner.inputs).sum()
+            transform = self.model.rvs_to_transforms[rv]
+            if transform is not None:
+                value = self.model.rvs_to_values[rv]
+                total += as_plain(transform.log_jac_det(value, *rv.owner.inputs)).sum()
         return over_rows([self.point], self.data, self.at_point([total]))
 
     @cached_property
+    def _graph(self) -> DensityGraph:
+        with COMPILING:
+            try:
+                return DensityGraph(self.swapped, self._pieces)
+            except Exception as error:
+                raise culprit(self.model, error) from error
+
+    @cached_property
     def compiled(self) -> CompiledDensity:
-        with self.observed_swapped():
-            outputs = with_gradient(self.model, self._pieces)
-        return CompiledDensity(outputs, self.point, self.data)
+        with COMPILING:
+            # Another thread may have compiled it while this one waited.
+            return vars(self).get("compiled") or CompiledDensity(self._graph, self.point, self.data)
+
+    @property
+    def has_gradient(self) -> bool:
+        return self._graph.has_gradient
+
+    @property
+    def native(self) -> bool:
+        """False where Numba cannot compile the density, which then runs on NumPy."""
+        return self.compiled.native
 
     @property
     def starts_at_random(self) -> bool:
@@ -130,18 +147,66 @@ class Program:
 
     def _starts(self, data: Mapping[str, Array], seed: int) -> list[Array]:
         streams = np.random.default_rng(seed).spawn(len(self._generators))
-        sources = dict(zip(self._generators, streams, strict=True))
-        return self._start({**data, **sources})
+        return self._start({**data, **dict(zip(self._generators, streams, strict=True))})
 
     def start(self, data: Mapping[str, Array], seed: int = 0) -> Array:
         return np.concatenate([np.ravel(value) for value in self._starts(data, seed)]).astype(float)
+
+
+def _require_a_density(model: pm.Model) -> None:
+    if not model.free_RVs:
+        raise ModelError("the model has no free variables, so it has no posterior")
+    for rv in model.observed_RVs:
+        if isinstance(rv.owner.op, MinibatchRandomVariable | SimulatorRV):
+            raise ModelError(
+                f"the density of {rv.name} is random, as that of a minibatch or a pm.Simulator is. "
+                "Give the model all its data and a likelihood"
+            )
+
+
+def _stand_ins(model: pm.Model) -> dict[str, Tensor]:
+    """Data that can take the place of each observed variable's observations."""
+    values = {rv.name: as_plain(model.rvs_to_values[rv]) for rv in model.observed_RVs}
+    # Observations that are data under their variable's own name need no stand-in.
+    values = {
+        k: v for k, v in values.items() if not (isinstance(v, SharedVariable) and v.name == k)
+    }
+    arrays = NumpyFunction([], {}, list(values.values()))({})
+    return {
+        name: pytensor.shared(np.array(array), name=name, shape=value.type.shape)
+        for (name, value), array in zip(values.items(), arrays, strict=True)
+    }
+
+
+def _shared_data(model: pm.Model, stand_ins: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    """By name, or by position where a variable has no name of its own."""
+    named = [*model.data_vars, *model.basic_RVs, *model.potentials, *model.deterministics]
+    found = dict(stand_ins)
+    for index, variable in enumerate(graph_inputs([*named, *model.rvs_to_values.values()])):
+        if isinstance(variable, SharedVariable) and not isinstance(variable.type, RandomType):
+            unique = variable.name and variable.name not in found
+            found[variable.name if unique else f"#{index}"] = variable
+    return found
+
+
+def _pieces(
+    point: Tensor, shapes: Sequence[tuple[int, ...]], values: Sequence[Tensor]
+) -> list[Tensor]:
+    pieces, offset = [], 0
+    for shape, value in zip(shapes, values, strict=True):
+        size = math.prod(shape)
+        piece = point[offset : offset + size].reshape(shape) if shape else point[offset]
+        pieces.append(piece.astype(value.dtype))
+        offset += size
+    return pieces
 
 
 class Target:
     """A program with its data: the distribution that a sampler is asked for."""
 
     def __init__(self, program: Program, data: dict[str, Array]) -> None:
-        self.program, self.data = program, data
+        self.program = program
+        self.data = data
 
     @cached_property
     def start(self) -> Array:
@@ -153,27 +218,36 @@ class Target:
         start = self.program.start(self.data, seed) if self.program.starts_at_random else self.start
         return start + np.random.default_rng(seed).uniform(-1, 1, len(start))
 
-    def require_evaluable(self) -> None:
-        """Raise ModelError, naming the variable at fault, if the density cannot be computed.
-
-        This runs on NumPy, which checks shapes and indices where machine code may not.
-        """
-        program = self.program
-        try:
-            with program.observed_swapped():
-                terms = program.model.logp(sum=False)
-            terms = program.at_point([*terms, *program.model.deterministics])
-            NumpyFunction([program.point], program.data, terms)(self.data, self.start)
-        except Exception as error:
-            raise culprit(program.model, error) from error
-
     @cached_property
-    def density(self) -> NativeDensity:
+    def density(self) -> NativeDensity | NumpyDensity:
         return self.program.compiled.bind(self.data)
 
     def log_density(self, points: Array) -> Array:
-        """What the sampler sees at each row of unconstrained points."""
-        return self.density.evaluate(points)
+        """What the sampler sees at each row of unconstrained points; nan where it is undefined."""
+        return self._evaluate(points, gradients=1)[0]
+
+    def log_density_and_gradient(self, points: Array) -> tuple[Array, Array]:
+        if not self.program.has_gradient:
+            raise ModelError("the model's density has no gradient")
+        return self._evaluate(points, gradients=len(points))
+
+    def _evaluate(self, points: Array, gradients: int) -> tuple[Array, Array]:
+        points = np.ascontiguousarray(points, float)
+        if points.shape[1:] != (self.program.dimension,):
+            raise ValueError(f"points of {self.program.dimension} coordinates, not {points.shape}")
+        values = np.full(len(points), np.nan)
+        slopes = np.full((gradients, self.program.dimension), np.nan)
+        self.density.evaluate(points, values, slopes)
+        return values, slopes
+
+    def log_terms(self, points: Array, names: Sequence[str]) -> dict[str, Array]:
+        """The log density of each random variable or Potential at each row, with no Jacobian."""
+        scorer = self.program.scorer(tuple(names))
+        totals = [
+            [term.reshape(len(rows), -1).sum(1) for term in scorer(self.data, rows)]
+            for rows in self._in_blocks(points)
+        ]
+        return dict(zip(names, np.concatenate(totals, axis=1), strict=True))
 
     def declared_jacobian(self, points: Array) -> Array:
         return self.program.declared_jacobian(self.data, points)[0]
@@ -181,9 +255,58 @@ class Target:
     def constrain(self, points: Array, names: Sequence[str] | None = None) -> dict[str, Array]:
         """The named variables, the free ones by default, at points with any leading axes."""
         names = tuple(self.program.sizes if names is None else names)
-        rows = np.ascontiguousarray(points, float).reshape(-1, self.program.dimension)
-        values = self.program.constrainer(names)(self.data, rows)
+        constrainer = self.program.constrainer(names)
+        blocks = [constrainer(self.data, rows) for rows in self._in_blocks(points)]
+        values = [np.concatenate(parts) for parts in zip(*blocks, strict=True)]
         return {
             name: value.reshape(points.shape[:-1] + value.shape[1:])
             for name, value in zip(names, values, strict=True)
         }
+
+    def _in_blocks(self, points: Array) -> list[Array]:
+        rows = np.ascontiguousarray(points, float).reshape(-1, self.program.dimension)
+        return [rows[first : first + _ROWS] for first in range(0, max(len(rows), 1), _ROWS)]
+
+    def unconstrain(self, draws: Mapping[str, Array]) -> Array:
+        """The points at which ``constrain`` gives these draws; nan for one outside the support.
+
+        A free variable that is missing is worked out from a deterministic that shifts and scales
+        it, such as a group's effect from its non-centred offset.
+        """
+        needed = self.program.inverse.needed(draws)
+        return self.program.inverse.points(draws, self.shapes(needed), self.data)
+
+    def shapes(self, names: Sequence[str]) -> dict[str, tuple[int, ...]]:
+        return {name: value.shape for name, value in self.constrain(self.start, names).items()}
+
+    def labels(self, names: Sequence[str]) -> dict[str, list[str]]:
+        """The labels of each variable's entries, in C order."""
+        shapes = self.shapes(names)
+        return {name: entry_labels(self.program.model, name, shapes[name]) for name in names}
+
+    def require_evaluable(self) -> None:
+        """Raise ModelError, naming the variable at fault, if the density cannot be computed.
+
+        This runs on NumPy, which checks shapes and indices where machine code may not.
+        """
+        program = self.program
+        try:
+            terms = [*program.swapped.logp(sum=False), *program.model.deterministics]
+            function = NumpyFunction([program.point], program.data, program.at_point(terms))
+            # NumPy refuses a matrix that is singular at this one point, where Numba gives nan.
+            with suppress(np.linalg.LinAlgError):
+                function(self.data, self.start)
+        except Exception as error:
+            raise culprit(program.model, error) from error
+
+    def require_finite(self) -> None:
+        """Raise ModelError, naming the term at fault, if no start has a finite density."""
+        self.require_evaluable()
+        points = np.array([self.start, *map(self.jittered_start, range(_STARTS))])
+        values, gradients = self._evaluate(points, len(points))
+        if (np.isfinite(values) & np.isfinite(gradients).all(1)).any():
+            return
+        model = self.program.model
+        names = tuple(variable.name for variable in [*model.basic_RVs, *model.potentials])
+        terms = self.program.scorer(names)(self.data, points)
+        raise impossible_term(model, dict(zip(names, terms, strict=True)))

@@ -7,9 +7,10 @@ import numpy as np
 import nutpie
 import pyarrow
 from nutpie.compile_pymc import CompiledPyMCModel
+from nutpie.compiled_pyfunc import from_pyfunc
 
 from mcmc_models.compiler.graphs import Array
-from mcmc_models.compiler.native import copy_point
+from mcmc_models.compiler.native import NativeDensity, copy_point
 from mcmc_models.compiler.program import Target
 from mcmc_models.errors import SamplerError
 from mcmc_models.samplers.run import Request, Run
@@ -18,7 +19,8 @@ from mcmc_models.samplers.run import Request, Run
 def run_nutpie(
     target: Target, request: Request, *, keep_warmup: bool = False, **settings: Any
 ) -> Run:
-    model = _native(target)
+    density = target.density
+    model = _native(target, density) if isinstance(density, NativeDensity) else _in_python(target)
     started = time.perf_counter()
     running = nutpie.sample(
         model,
@@ -49,15 +51,15 @@ def _points(chain: Any, dimension: int) -> Array:
     return np.asarray(pyarrow.array(chain.column("point")).flatten()).reshape(-1, dimension)
 
 
-def _native(target: Target) -> CompiledPyMCModel:
+def _native(target: Target, density: NativeDensity) -> CompiledPyMCModel:
     size = target.program.dimension
     return CompiledPyMCModel(
-        compiled_logp_func=target.density.function,
+        compiled_logp_func=density.function,
         compiled_expand_func=copy_point(),
         initial_point_func=target.jittered_start,
-        user_data=target.density.addresses,
+        user_data=density.addresses,
         # nutpie's threads hold this model, and through it the arrays that they read.
-        shared_data={"density": target.density},
+        shared_data={"density": density},
         shared_var_keys={},
         n_expanded=size,
         shape_info=(["point"], [slice(size)], [(size,)]),
@@ -67,4 +69,21 @@ def _native(target: Target) -> CompiledPyMCModel:
         _n_dim=size,
         _shapes={"point": (size,)},
         _coords={},
+    )
+
+
+def _in_python(target: Target) -> Any:
+    def density(point: Array) -> tuple[float, Array]:
+        values, gradients = target.log_density_and_gradient(point[None])
+        return float(values[0]), gradients[0]
+
+    size = target.program.dimension
+    return from_pyfunc(
+        size,
+        make_logp_fn=lambda: density,
+        make_expand_fn=lambda *seeds: lambda point: {"point": np.array(point)},
+        expanded_dtypes=[np.dtype(float)],
+        expanded_shapes=[(size,)],
+        expanded_names=["point"],
+        make_initial_point_fn=target.jittered_start,
     )

@@ -1,7 +1,6 @@
 """What is asked of a sampler, and what it gives back."""
 
 from dataclasses import dataclass
-from typing import Any
 
 from mcmc_models.compiler.graphs import Array
 
@@ -12,6 +11,7 @@ class Request:
     draws: int
     tune: int
     seed: int
+    #: The variables to return.
     names: tuple[str, ...]
 
 
@@ -22,5 +22,9 @@ class Run:
     divergences: int
     #: The time spent sampling, warm-up included. Only NumPyro's includes compiling.
     seconds: float
-    #: Shaped (chain, draw, dimension). Only nutpie gives these.
-    unconstrained: Any = None
+    #: Shaped (chain, draw, dimension).
+    unconstrained: Array
+    #: The one that ran, which is "pymc" where nutpie was asked for a model with no gradient.
+    sampler: str = "nutpie"
+    #: True where the draws form no chain, and need no thinning.
+    independent: bool = False

@@ -1,0 +1,77 @@
+"""Find the parts of a prior that running the model forwards would miss."""
+
+from collections.abc import Collection
+
+import pymc as pm
+from pymc.distributions.transforms import Interval, _default_transform
+from pytensor.compile import SharedVariable
+from pytensor.graph.basic import Constant, Variable
+from pytensor.graph.traversal import ancestors
+
+
+def restricted(model: pm.Model) -> list[Variable]:
+    """The free variables whose transform may reach only part of their support, as an ordering."""
+    found = []
+    for rv in model.free_RVs:
+        transform = model.rvs_to_transforms[rv]
+        default = _default_transform(rv.owner.op, rv)
+        if transform is None or transform is default:
+            continue
+        # A user's Interval has bounds of its own; other transforms of one class are alike.
+        if type(transform) is not type(default) or _has_own_bounds(transform, default):
+            found.append(rv)
+    return found
+
+
+def _has_own_bounds(transform: object, default: object) -> bool:
+    if not isinstance(transform, Interval) or not isinstance(default, Interval):
+        return False
+    return transform.args_fn.__code__ is not default.args_fn.__code__
+
+
+def likelihood_potentials(model: pm.Model, data: Collection[str] | None = None) -> list[str]:
+    """The Potentials that involve the data. The others are part of the prior.
+
+    The data are the observations, and the ``pm.Data`` that ``data`` names. Without it they are
+    all ``pm.Data``, and any array of numbers that is not shaped like the parameters beside it.
+    """
+    found = [p.name for p in model.potentials if _involves_data(model, p, data)]
+    if data is None and not found and not model.observed_RVs:
+        # Something must be the likelihood, and a black box hides its data.
+        return [potential.name for potential in model.potentials]
+    return found
+
+
+def prior_potentials(model: pm.Model, data: Collection[str] | None = None) -> list[str]:
+    likelihood = likelihood_potentials(model, data)
+    return [potential.name for potential in model.potentials if potential.name not in likelihood]
+
+
+def _involves_data(model: pm.Model, potential: Variable, data: Collection[str] | None) -> bool:
+    parts = set(ancestors([potential], blockers=model.basic_RVs))
+    observations = [model.rvs_to_values[rv] for rv in model.observed_RVs]
+    sources = {v for v in ancestors(observations) if isinstance(v, SharedVariable)}
+    if parts & {*model.observed_RVs, *observations, *sources}:
+        return True
+    if data is not None:
+        return any(isinstance(part, SharedVariable) and part.name in data for part in parts)
+    if parts & set(model.data_vars):
+        return True
+    # Differences of neighbours are one or two shorter than the parameter.
+    lengths = {1}
+    for rv in parts & set(model.free_RVs):
+        for length in rv.shape.eval(mode="FAST_COMPILE"):
+            lengths |= {length, length - 1, length - 2}
+    return any(set(array.type.shape) - lengths for array in _arrays_of_numbers(parts))
+
+
+def _arrays_of_numbers(parts: Collection[Variable]) -> list[Variable]:
+    """The constants among these, but for those that only serve as indices or shapes."""
+    arithmetic = ("Elemwise", "DimShuffle", "Dot", "Blockwise")
+    used = [
+        v
+        for p in parts
+        if p.owner and type(p.owner.op).__name__ in arithmetic
+        for v in p.owner.inputs
+    ]
+    return [v for v in used if v in parts and isinstance(v, Constant)]
