@@ -104,6 +104,12 @@ class Replicable(Protocol):
 
 
 @runtime_checkable
+class Plannable(Protocol):
+    def planned(self, size: float) -> Statistics:
+        """The statistics of a trial's arm of this size, with its one outcome left at 0."""
+
+
+@runtime_checkable
 class HasErrors(Protocol):
     def errors(self, truth: Values, n: int, *args: Any, **design: Any) -> list[Errors]:
         """For one prior and one truth: of every parameter that has them in closed form."""
@@ -128,6 +134,7 @@ _OF_THE_LIKELIHOOD: dict[object, str] = {
     HasReference: "reference prior",
     HasInformation: "Fisher information",
     Replicable: "sampling distribution",
+    Plannable: "way to plan a trial, as BetaBinomial, GammaPoisson and NormalKnownVariance do",
 }
 _GIVES = _OF_THE_LIKELIHOOD | {
     Adjustable: "way to move or weaken it",

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Protocol, Self, runtime_checkable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from conjugate import checks
+from conjugate import checks, export
 from conjugate.arrays import (
     Array,
     Floats,
@@ -128,6 +128,10 @@ class Family(Frozen, Likelihood):
         -0.5 0.5 1.0
         """
         raise UndefinedError(f"the risk of {type(self).__name__} has no closed form")
+
+    def laws(self) -> list[export.Law]:
+        """Each parameter's distribution given those before it, for ``to_code``."""
+        raise UndefinedError(f"{type(self).__name__} declares no way to be written as code")
 
     # What follows
 
@@ -429,6 +433,30 @@ class Family(Frozen, Likelihood):
         0.97
         """
         return self.minus(other, label).sf(0.0)
+
+    def to_code(self, language: str, **names: str) -> str:
+        """This distribution as a model to build on.
+
+        Parameters
+        ----------
+        language : {"pymc", "stan"}
+        **names
+            New names for its parameters.
+
+        Examples
+        --------
+        >>> from conjugate import BetaBinomial
+        >>> print(BetaBinomial(11, 32).to_code("pymc", theta="placebo"), end="")
+        import pymc as pm
+        <BLANKLINE>
+        with pm.Model() as model:
+            placebo = pm.Beta("placebo", alpha=11.0, beta=32.0)
+        """
+        self.require_proper("distribution to write as code")
+        if self.batch_shape:
+            raise InputError(f"a batch of shape {self.batch_shape} cannot be written as one model")
+        parts = [(float(np.exp(weight)), part.laws()) for weight, part in self.parts]
+        return export.code(language, parts, names)
 
     @property
     def labels(self) -> list[str]:

@@ -12,6 +12,9 @@ from conjugate.distributions import BetaBinomialCounts
 from conjugate.distributions.sampling import BinomialCounts
 from conjugate.distributions.special import log_binomial
 from conjugate.families.beta_prior import BetaPrior, Outcomes
+from conjugate.families.history.mixture_fit import predictive_prior
+from conjugate.families.history.studies import BinaryStudies, Studies, sizes
+from conjugate.families.mixture import Mixture
 from conjugate.risk import Risk
 
 
@@ -41,6 +44,60 @@ class BetaBinomial(BetaPrior, Checkable):
     """
 
     hyperparameter_axes: ClassVar = {"a": 0, "b": 0}
+
+    @classmethod
+    def from_history(
+        cls,
+        y: ArrayLike,
+        trials: ArrayLike,
+        *,
+        centre: float | None = None,
+        centre_sd: float | None = None,
+        heterogeneity_sd: float | None = None,
+    ) -> Mixture:
+        """The meta-analytic predictive prior: what earlier studies say about a new one.
+
+        Each study's logit of θ is normal, about a centre and with an sd that are both unknown.
+
+        Parameters
+        ----------
+        y : array_like
+            The successes in each study.
+        trials : array_like
+            The patients in each.
+        centre, centre_sd : float, optional
+            The mean and sd of the normal prior on that centre; by default 0 and 2.
+        heterogeneity_sd : float, optional
+            The scale of the half-normal prior on that sd; by default 1.
+
+        Returns
+        -------
+        Mixture
+            With the fewest components that bring its CDF within 0.002 of the exact one, and its
+            sd within 2%. ``validation.history`` gives the report that goes with it.
+
+        References
+        ----------
+        Neuenschwander et al. (2010), Summarizing historical information on controls in clinical
+        trials.
+
+        Examples
+        --------
+        >>> prior = BetaBinomial.from_history([23, 12, 19, 9], trials=[107, 44, 51, 39])
+        >>> print(f"{prior.marginal('theta').median():.2f}")
+        0.27
+        """
+        studies = cls.earlier_studies(y, trials)
+        return predictive_prior(studies, centre, centre_sd, heterogeneity_sd)
+
+    @classmethod
+    def earlier_studies(cls, y: ArrayLike, trials: ArrayLike) -> Studies:
+        """Check the data of ``from_history``."""
+        data = cls(1, 1).observe(y, trials)
+        return BinaryStudies(data["y"], sizes("trials", data["trials"], data["y"]), cls)
+
+    def planned(self, size: float) -> Outcomes:
+        return self.summary_statistics(0, size)
 
     def observe(self, y: ArrayLike, trials: ArrayLike = 1) -> dict[str, Floats]:
         y = np.atleast_1d(checks.whole("y", y))

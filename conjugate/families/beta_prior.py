@@ -11,6 +11,7 @@ from conjugate.appraisal import Worth
 from conjugate.arrays import Array, Floats, Numbers, Shape, Values
 from conjugate.distributions import Beta
 from conjugate.distributions.special import deviance
+from conjugate.export import Law
 from conjugate.families import elicitation
 from conjugate.families.vagueness import VAGUE_SHARE, least
 from conjugate.family import Conditional, Family
@@ -75,6 +76,9 @@ class BetaPrior(Family):
 
     def conditionals(self, values: Values) -> list[Conditional]:
         return [Conditional("theta", values["theta"], Beta(self.a, self.b))]
+
+    def laws(self) -> list[Law]:
+        return [Law("theta", "beta", (self.a, self.b))]
 
     def centre(self) -> dict[str, Floats]:
         return {"theta": UNIT_INTERVAL.interior(self.a / (self.a + self.b))}

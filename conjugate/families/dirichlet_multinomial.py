@@ -10,6 +10,7 @@ from conjugate.arrays import Array, Floats, Numbers, Shape, Values, last_axis, r
 from conjugate.distributions import Beta, BetaBinomialCounts, BetaPrime
 from conjugate.distributions.special import deviance, log_multinomial
 from conjugate.errors import InputError
+from conjugate.export import Law
 from conjugate.family import Conditional, Family
 from conjugate.parameters import SIMPLEX, Parameter, label
 from conjugate.risk import Risk
@@ -109,6 +110,9 @@ class DirichletMultinomial(Family):
     def log_coordinate_jacobian(self, values: Values) -> Floats:
         remaining = np.log(_from_here_on(np.asarray(values["theta"])))
         return (remaining[..., :-1] - 2 * remaining[..., 1:]).sum(-1)
+
+    def laws(self) -> list[Law]:
+        return [Law("theta", "dirichlet", (self.alpha,))]
 
     def centre(self) -> dict[str, Floats]:
         return {"theta": self.alpha / self.alpha.sum(-1, keepdims=True)}

@@ -13,6 +13,9 @@ from conjugate.distributions.discrete import draw_counts
 from conjugate.distributions.sampling import PoissonCounts
 from conjugate.distributions.special import log_poisson
 from conjugate.families.gamma_prior import Events, GammaPrior
+from conjugate.families.history.mixture_fit import predictive_prior
+from conjugate.families.history.studies import CountStudies, Studies, sizes
+from conjugate.families.mixture import Mixture
 from conjugate.families.vagueness import NEGLIGIBLE
 from conjugate.risk import Risk
 
@@ -48,6 +51,62 @@ class GammaPoisson(GammaPrior, Checkable):
 
     hyperparameter_axes: ClassVar = {"shape": 0, "rate": 0}
     unit = "units of exposure"
+
+    @classmethod
+    def from_history(
+        cls,
+        y: ArrayLike,
+        exposure: ArrayLike,
+        *,
+        centre: float | None = None,
+        centre_sd: float | None = None,
+        heterogeneity_sd: float | None = None,
+    ) -> Mixture:
+        """The meta-analytic predictive prior: what earlier studies say about a new one.
+
+        Each study's log of θ is normal, about a centre and with an sd that are both unknown.
+
+        Parameters
+        ----------
+        y : array_like
+            The events in each study.
+        exposure : array_like
+            The exposure in each.
+        centre, centre_sd : float, optional
+            The mean and sd of the normal prior on that centre; by default the log of the
+            pooled rate, and 4.
+        heterogeneity_sd : float, optional
+            The scale of the half-normal prior on that sd; by default 0.5. Above that
+            θ has no finite sd, and that of its log is matched instead.
+
+        Returns
+        -------
+        Mixture
+            With the fewest components that bring its CDF within 0.002 of the exact one, and its
+            sd within 2%. ``validation.history`` gives the report that goes with it.
+
+        References
+        ----------
+        Neuenschwander et al. (2010), Summarizing historical information on controls in clinical
+        trials.
+
+        Examples
+        --------
+        >>> prior = GammaPoisson.from_history([12, 30, 8, 22, 15], exposure=[10, 22, 9, 14, 16])
+        >>> print(f"{prior.marginal('theta').median():.1f}")
+        1.2
+        """
+        studies = cls.earlier_studies(y, exposure)
+        return predictive_prior(studies, centre, centre_sd, heterogeneity_sd)
+
+    @classmethod
+    def earlier_studies(cls, y: ArrayLike, exposure: ArrayLike) -> Studies:
+        """Check the data of ``from_history``."""
+        data = cls(1, 1).observe(y, exposure)
+        return CountStudies(data["y"], sizes("exposure", data["exposure"], data["y"]), cls)
+
+    def planned(self, size: float) -> Events:
+        return self.summary_statistics(0, size)
 
     def observe(self, y: ArrayLike, exposure: ArrayLike = 1) -> dict[str, Floats]:
         y = np.atleast_1d(checks.whole("y", y))

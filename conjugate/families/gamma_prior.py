@@ -9,6 +9,7 @@ from conjugate import checks
 from conjugate.arrays import Array, Floats, Numbers, Shape, Values
 from conjugate.distributions import Gamma
 from conjugate.distributions.special import deviance
+from conjugate.export import Law
 from conjugate.families import elicitation
 from conjugate.families.vagueness import VAGUE_SHARE, beside_data, least, log_scale_size
 from conjugate.family import Conditional, Family
@@ -70,6 +71,9 @@ class GammaPrior(Family):
 
     def conditionals(self, values: Values) -> list[Conditional]:
         return [Conditional("theta", values["theta"], Gamma(self.shape, self.rate))]
+
+    def laws(self) -> list[Law]:
+        return [Law("theta", "gamma", (self.shape, self.rate))]
 
     def centre(self) -> dict[str, Floats]:
         return {"theta": self.shape / self.rate}

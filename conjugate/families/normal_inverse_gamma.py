@@ -10,6 +10,7 @@ from conjugate.appraisal import Checkable, Predicted, Replication, Worth
 from conjugate.arrays import Array, Floats, Numbers, Shape, Values, last_axis
 from conjugate.distributions import Distribution, Normal, StudentT
 from conjugate.errors import UndefinedError
+from conjugate.export import Law
 from conjugate.families import elicitation, gaussian
 from conjugate.families.gaussian import Scatter, variance_distribution
 from conjugate.families.linear_errors import LinearErrors
@@ -179,6 +180,12 @@ class NormalInverseGamma(Family, Checkable):
         return [
             Conditional("sigma2", values["sigma2"], variance_distribution(self.nu, self.s2)),
             Conditional("theta", values["theta"], self._theta_given(values["sigma2"])),
+        ]
+
+    def laws(self) -> list[Law]:
+        return [
+            Law("sigma2", "inv_gamma", (self.nu / 2, self.nu * self.s2 / 2)),
+            Law("theta", "normal", (self.mean, self.kappa**-0.5), "sigma2"),
         ]
 
     def centre(self) -> dict[str, Floats]:

@@ -10,6 +10,7 @@ from conjugate.appraisal import Checkable, Predicted, Replication, Worth
 from conjugate.arrays import Array, Floats, Numbers, Shape, Values, last_axis
 from conjugate.distributions import InverseGamma, Normal, StudentT
 from conjugate.errors import UndefinedError
+from conjugate.export import Law
 from conjugate.families import elicitation, gaussian
 from conjugate.families.gaussian import variance_distribution
 from conjugate.families.vagueness import NEGLIGIBLE, beside_data
@@ -109,6 +110,9 @@ class NormalKnownMean(Family, Checkable):
 
     def conditionals(self, values: Values) -> list[Conditional]:
         return [Conditional("sigma2", values["sigma2"], variance_distribution(self.nu, self.s2))]
+
+    def laws(self) -> list[Law]:
+        return [Law("sigma2", "inv_gamma", (self.nu / 2, self.nu * self.s2 / 2))]
 
     def centre(self) -> dict[str, Floats]:
         return {"sigma2": self.s2}

@@ -12,7 +12,7 @@ CASES = [
     ("NormalKnownVariance(mean=0, sd=-1, data_sd=2)", "sd is -1"),
     ("NormalKnownVariance(mean=0, var=0, data_sd=2)", "var is 0"),
     ("NormalKnownVariance(mean=0, sd=1, var=3, data_sd=2)", "sd=1 and var=3"),
-    ("NormalKnownVariance(mean=0, sd=1)", "exactly one of data_sd=, data_var="),
+    ("NormalKnownVariance(mean=0, sd=1).update([1, 2])", "exactly one of data_sd=, data_var="),
     ("NormalKnownVariance(mean='x', sd=1, data_sd=2)", "mean must be a number"),
     ("NormalKnownVariance(mean=[0, 1], sd=[1, 2, 3], data_sd=2)", "mean (2,), sd (3,)"),
     ("NormalKnownVariance(mean=0, sd=1, data_sd=[2, 3]).update([1, 2])", "update(y, data_sd=...)"),

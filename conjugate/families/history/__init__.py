@@ -1,0 +1,1 @@
+"""A prior from earlier studies: the meta-analytic predictive prior, by quadrature."""
