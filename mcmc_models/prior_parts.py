@@ -4,29 +4,31 @@ from collections.abc import Collection
 
 import pymc as pm
 from pymc.distributions.transforms import Interval, _default_transform
+from pymc.logprob.transforms import Transform
 from pytensor.compile import SharedVariable
 from pytensor.graph.basic import Constant, Variable
 from pytensor.graph.traversal import ancestors
+from pytensor.tensor import TensorVariable
 
 
 def restricted(model: pm.Model) -> list[Variable]:
     """The free variables whose transform may reach only part of their support, as an ordering."""
-    found = []
-    for rv in model.free_RVs:
-        transform = model.rvs_to_transforms[rv]
-        default = _default_transform(rv.owner.op, rv)
-        if transform is None or transform is default:
-            continue
-        # A user's Interval has bounds of its own; other transforms of one class are alike.
-        if type(transform) is not type(default) or _has_own_bounds(transform, default):
-            found.append(rv)
-    return found
+    return [rv for rv in model.free_RVs if _may_restrict(rv, model.rvs_to_transforms[rv])]
 
 
-def _has_own_bounds(transform: object, default: object) -> bool:
-    if not isinstance(transform, Interval) or not isinstance(default, Interval):
+def _may_restrict(rv: Variable, transform: Transform | None) -> bool:
+    if transform is None:
         return False
-    return transform.args_fn.__code__ is not default.args_fn.__code__
+    # pymc.dims wraps the plain distribution, and has transforms of the same names.
+    usual = _default_transform(getattr(rv.owner.op, "core_op", rv.owner.op), rv)
+    if usual is None or transform.name != usual.name:
+        return True
+    if transform.name != "interval":
+        return type(transform) is not type(usual) and isinstance(rv, TensorVariable)
+    # A user's own interval has its own function for the bounds.
+    return not isinstance(transform, Interval) or (
+        transform.args_fn.__code__ is not usual.args_fn.__code__
+    )
 
 
 def likelihood_potentials(model: pm.Model, data: Collection[str] | None = None) -> list[str]:

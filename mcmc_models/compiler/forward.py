@@ -69,10 +69,9 @@ class _Step:
     """Draws one variable given its parents, by the quickest way that its distribution allows."""
 
     def __init__(self, model: pm.Model, data: Mapping[str, Tensor], rv: Tensor) -> None:
-        self._model = model
         self._data = data
-        self._rv = rv
         self._parents = parents(model, rv)
+        self._arguments, (self._rv,) = of_values(model, self._parents, [rv])
         self.order = _sorting_order(rv, model.rvs_to_transforms[rv])
 
     def draw(
@@ -91,19 +90,17 @@ class _Step:
 
     @cached_property
     def _single(self) -> "_Random":
-        arguments, (output,) = of_values(self._model, self._parents, [self._rv])
-        return _Random(arguments, self._data, output)
+        return _Random(self._arguments, self._data, self._rv)
 
     @cached_property
     def _expanded(self) -> "_Random | None":
         """With no parents, PyMC itself can add an axis of draws."""
         resizable = isinstance(self._rv.owner.op, pm.SymbolicRandomVariable)
-        if not resizable or lineage(self._model, self._rv.owner.inputs):
+        if not resizable or set(self._arguments) & set(ancestors([self._rv])):
             return None
         count = pt.lscalar("count")
-        _, (rv,) = of_values(self._model, [], [self._rv])
         try:
-            return _Random([count], self._data, change_dist_size(rv, (count,), expand=True))
+            return _Random([count], self._data, change_dist_size(self._rv, (count,), expand=True))
         except Exception:
             # Not every distribution takes a size that is known only later.
             return None
@@ -115,8 +112,8 @@ class _Step:
         # A user's own random function need not cope with an axis of draws.
         if not isinstance(op, RandomVariable) or type(op).__name__.startswith("CustomDist"):
             return None
-        wanted = op.dist_params(self._rv.owner)
-        arguments, parameters = of_values(self._model, self._parents, wanted)
+        arguments = self._arguments
+        parameters = op.dist_params(self._rv.owner)
         if generators(parameters):
             return None
         functions = []

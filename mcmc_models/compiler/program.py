@@ -8,14 +8,10 @@ from typing import Any
 
 import numpy as np
 import pymc as pm
-import pytensor
 import pytensor.tensor as pt
 from pymc.distributions.simulator import SimulatorRV
 from pymc.variational.minibatch_rv import MinibatchRandomVariable
-from pytensor.compile import SharedVariable
 from pytensor.graph.replace import graph_replace
-from pytensor.graph.traversal import graph_inputs
-from pytensor.tensor.random.type import RandomType
 
 from mcmc_models.compiler.density import CompiledDensity, DensityGraph, NumpyDensity
 from mcmc_models.compiler.evaluation import culprit, impossible_term
@@ -31,6 +27,7 @@ from mcmc_models.compiler.graphs import (
 )
 from mcmc_models.compiler.inverse import Inverse
 from mcmc_models.compiler.native import NativeDensity
+from mcmc_models.compiler.swappable import observed_stand_ins, shared_data
 from mcmc_models.copies import rebuilt
 from mcmc_models.errors import ModelError
 from mcmc_models.labels import entry_labels
@@ -47,9 +44,9 @@ class Program:
     def __init__(self, model: pm.Model, *, swap_observed: bool = False) -> None:
         _require_a_density(model)
         self.model = model
-        stand_ins = _stand_ins(model) if swap_observed else {}
+        stand_ins = observed_stand_ins(model) if swap_observed else {}
         #: The symbolic variable of all that ``bind`` can swap.
-        self.data = _shared_data(model, stand_ins)
+        self.data = shared_data(model, stand_ins)
         self._defaults = {name: variable.get_value() for name, variable in self.data.items()}
         values = {
             name: model.rvs_to_values[model[name]].type.filter_variable(stand_in)
@@ -162,31 +159,6 @@ def _require_a_density(model: pm.Model) -> None:
                 f"the density of {rv.name} is random, as that of a minibatch or a pm.Simulator is. "
                 "Give the model all its data and a likelihood"
             )
-
-
-def _stand_ins(model: pm.Model) -> dict[str, Tensor]:
-    """Data that can take the place of each observed variable's observations."""
-    values = {rv.name: as_plain(model.rvs_to_values[rv]) for rv in model.observed_RVs}
-    # Observations that are data under their variable's own name need no stand-in.
-    values = {
-        k: v for k, v in values.items() if not (isinstance(v, SharedVariable) and v.name == k)
-    }
-    arrays = NumpyFunction([], {}, list(values.values()))({})
-    return {
-        name: pytensor.shared(np.array(array), name=name, shape=value.type.shape)
-        for (name, value), array in zip(values.items(), arrays, strict=True)
-    }
-
-
-def _shared_data(model: pm.Model, stand_ins: Mapping[str, Tensor]) -> dict[str, Tensor]:
-    """By name, or by position where a variable has no name of its own."""
-    named = [*model.data_vars, *model.basic_RVs, *model.potentials, *model.deterministics]
-    found = dict(stand_ins)
-    for index, variable in enumerate(graph_inputs([*named, *model.rvs_to_values.values()])):
-        if isinstance(variable, SharedVariable) and not isinstance(variable.type, RandomType):
-            unique = variable.name and variable.name not in found
-            found[variable.name if unique else f"#{index}"] = variable
-    return found
 
 
 def _pieces(

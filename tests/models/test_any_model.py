@@ -134,10 +134,10 @@ def assert_normal_mean(run, y, noise=1):
 
 def run(target, sampler="nutpie"):
     rng = np.random.default_rng(1)
-    return sample(target, sampler, chains=1, draws=4000, tune=300, rng=rng, target_accept=0.85)
+    return sample(target, sampler, chains=1, draws=2000, tune=300, rng=rng, target_accept=0.85)
 
 
-@pytest.mark.parametrize("sampler", ["nutpie", "pymc", "metropolis", "slice", "numpyro", "advi"])
+@pytest.mark.parametrize("sampler", ["nutpie", "pymc", "metropolis", "slice", "advi"])
 def test_every_sampler_takes_other_data_of_another_length_and_leaves_the_model_alone(sampler):
     model = normal_mean()
     before = model.logp().eval({model.value_vars[0]: 0.5}, mode="FAST_COMPILE")

@@ -14,7 +14,7 @@ from mcmc_models.compiler.program import Program
 from mcmc_models.errors import ModelError
 from mcmc_models.overflow import overflowing_priors
 from mcmc_models.prior_draws import PriorDraws, prior_points
-from mcmc_models.prior_parts import likelihood_potentials, prior_potentials
+from mcmc_models.prior_parts import likelihood_potentials, prior_potentials, restricted
 from mcmc_models.pruning import pruned
 
 ORDERED = pm.distributions.transforms.ordered
@@ -95,10 +95,13 @@ def test_variables_that_numpy_does_not_draw_get_a_fresh_draw_in_each_row():
         pm.Truncated("cut", pm.Laplace.dist(0, 1), lower=0)
         pm.CustomDist("child", mu, dist=lambda mu, size: mu + pm.Normal.dist(size=size))
         pmd.Normal("named", 2, 1, dims="g")
+        pmd.Dirichlet("shares", pmd.as_xtensor(np.ones(2), dims=("g",)), core_dims="g")
     draws = draws_of(model, "forward", count=400)
     assert_follows(draws["cut"], stats.expon.pdf(GRID))
     assert_follows(draws["child"] - draws["mu"], stats.norm.pdf(GRID))
     assert_follows(draws["named"][:, 1], stats.norm.pdf(GRID, 2))
+    assert_follows(draws["shares"][:, 0], stats.uniform.pdf(GRID))
+    assert restricted(model) == []
 
 
 def test_a_distribution_with_no_random_method_is_drawn_by_mcmc():
