@@ -24,7 +24,7 @@ from validation.self_test import faults
 from validation.self_test.right_runs import RIGHT_RUNS
 from validation.self_test.run import plant, suite_standard
 from validation.self_test.scenario import CHAINS, Scenario
-from validation.verdict.draws.judge import Judge
+from validation.verdict.draws.reference_judge import ReferenceJudge
 from validation.verdict.draws.result import Standard
 from validation.verdict.draws.sequential import sample_and_judge
 
@@ -53,7 +53,7 @@ def pymc_metropolis(prior, data):
     return Scenario(posterior, draw)
 
 
-RIGHT_SCENARIOS = RIGHT_RUNS | {
+RIGHT_SCENARIOS = {k: v for k, v in RIGHT_RUNS.items() if "no closed form" not in k} | {
     "pm.Metropolis, light tails": lambda: pymc_metropolis(faults.KNOWN, faults.WINGS),
     "pm.Metropolis, heavy tails": lambda: pymc_metropolis(
         NormalInverseGamma(1.9, 2.5, 2, 0.01), {"y": faults.WINGS["y"][:1]}
@@ -75,7 +75,7 @@ def percent(share):
 
 
 def verdict_of(draws, posterior):
-    judge = Judge(ClosedForm(posterior))
+    judge = ReferenceJudge(ClosedForm(posterior))
     judge.add(draws)
     return judge.decide(USUAL).verdict
 
@@ -96,9 +96,11 @@ def fault_row(name):
     if name in RIGHT_RUNS:
         return [f"*right: {name}*", "", *by_rule(name, RIGHT_RUNS[name]())]
     # The density check is deterministic, so a fault in a model needs only one run of it.
-    result = plant(name, 1 if name in faults.IN_THE_MODEL else FAULT_RUNS, SEED, suite_standard())
+    scenario = (faults.IN_THE_MODEL | faults.IN_THE_DRAWS)[name]()
+    runs = 1 if name in faults.IN_THE_MODEL else FAULT_RUNS
+    result = plant(name, scenario, runs, SEED, suite_standard())
     caught = "density" if "density" in result.caught_by else percent(result.caught / result.runs)
-    return [name, caught, *by_rule(name, (faults.IN_THE_MODEL | faults.IN_THE_DRAWS)[name]())]
+    return [name, caught, *by_rule(name, scenario)]
 
 
 def planted_faults():
@@ -143,7 +145,7 @@ def whole_runs():
 
 def small_error(excess):
     right, rng = faults.model(faults.KNOWN, faults.WINGS), stream(SEED, "small")
-    judge, mean, peaks = Judge(ClosedForm(right.posterior)), right.posterior.mean, []
+    judge, mean, peaks = ReferenceJudge(ClosedForm(right.posterior)), right.posterior.mean, []
 
     def extend(count):
         judge.add({"theta": mean + (right.draw(count, rng)["theta"] - mean) * np.sqrt(1 + excess)})

@@ -13,7 +13,7 @@ from mcmc_models.compiler.program import Program, Target
 from mcmc_models.families import normal_inverse_gamma
 
 #: With every switch at 1 the model is right.
-SWITCHES = ("priors", "jacobians", "variance_scaling")
+SWITCHES = ("priors", "jacobians", "variance_scaling", "variance_power")
 
 
 class _MiscountedLog(LogTransform):  # type: ignore[misc]
@@ -25,19 +25,44 @@ class _MiscountedLog(LogTransform):  # type: ignore[misc]
 
 
 @cache
-def switchable_normal_model() -> Program:
-    """The normal-inverse-gamma model, counting its prior and its Jacobian as often as told."""
+def switchable_normal_model(robust: bool = False) -> Program:
+    """The normal-inverse-gamma model, counting its prior and its Jacobian as often as told.
+
+    A ``robust`` one has Student t errors, and so no closed form.
+    """
     with pm.Model(model=None) as model:
-        mean, kappa, nu, s2, priors, jacobians, scaling = (
+        mean, kappa, nu, s2, priors, jacobians, scaling, power = (
             pm.Data(name, 1.0) for name in ("mean", "kappa", "nu", "s2", *SWITCHES)
         )
         sigma2 = pm.HalfFlat("sigma2", default_transform=_MiscountedLog(jacobians))
         theta = pm.Flat("theta")
         of_sigma2 = pm.logp(pm.InverseGamma.dist(alpha=nu / 2, beta=nu * s2 / 2), sigma2)
-        of_theta = pm.logp(pm.Normal.dist(mu=mean, sigma=pt.sqrt(sigma2**scaling / kappa)), theta)
+        variance = (sigma2**scaling / kappa) ** power
+        of_theta = pm.logp(pm.Normal.dist(mu=mean, sigma=pt.sqrt(variance)), theta)
         pm.Potential("prior", priors * (of_sigma2 + of_theta))
-        normal_inverse_gamma.likelihood(theta, sigma2, pm.Data("y", np.zeros(2)))
+        y = pm.Data("y", np.zeros(2))
+        if robust:
+            pm.StudentT("outcome", nu=4, mu=theta, sigma=pt.sqrt(sigma2), observed=y)
+        else:
+            normal_inverse_gamma.likelihood(theta, sigma2, y)
     return Program(model)
+
+
+@cache
+def lognormal_rate_model() -> Target:
+    """One positive parameter, with no closed form."""
+    with pm.Model(model=None) as model:
+        rate = pm.LogNormal("theta", 1.2, 0.8)
+        pm.Poisson("y", rate * np.array([1.5, 0.3, 2.6]), observed=[4, 0, 11])
+    return Program(model).bind()
+
+
+@cache
+def squared_mean_model() -> Target:
+    """Two far-apart modes, since the data know only the square."""
+    with pm.Model(model=None) as model:
+        pm.Normal("y", pm.Normal("theta", 4, 20) ** 2, 30, observed=[410, 385])
+    return Program(model).bind()
 
 
 def multiplicative_metropolis(

@@ -14,6 +14,7 @@ __all__ = ["Figure", "Provenance", "figures", "notebook", "render"]
 PAGES = {
     "Calibration": "reports.calibration",
     "Comparison": "reports.comparison",
+    "NumericalPosterior": "reports.numerical_posterior",
     "PosteriorSummary": "reports.posterior_summary",
     "PriorCheck": "reports.prior_check",
     "SelfTest": "reports.self_test",

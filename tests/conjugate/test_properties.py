@@ -13,7 +13,7 @@ import validation
 from tests.conjugate.strategies import BUILDERS, beliefs, counts, exact_labels, searched, sizes
 from validation.exact.posterior import summarise_posterior
 from validation.references.closed_form import ClosedForm
-from validation.verdict.draws.judge import Judge
+from validation.verdict.draws.reference_judge import ReferenceJudge
 from validation.verdict.draws.result import Standard
 
 each_family = pytest.mark.parametrize("name", BUILDERS)
@@ -188,7 +188,7 @@ def test_a_change_of_unit_changes_no_verdict(name, data, unit, shift):
         draws, rng = family.sample((4, 500), rng=1), np.random.default_rng(2)
         if shift:
             draws["theta"] = family.marginal("theta").at_score(rng.normal(shift, 1, (4, 500)))
-        judge = Judge(ClosedForm(family))
+        judge = ReferenceJudge(ClosedForm(family))
         judge.add(draws)
         return judge.decide(Standard(0.15, 0.001)).verdict
 

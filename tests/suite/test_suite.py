@@ -10,11 +10,12 @@ import validation
 from conjugate import FAMILIES, NormalKnownVariance
 from conjugate.risk import Risk
 from validation.core.results import Verdict
+from validation.references.closed_form import ClosedForm
 from validation.self_test.faults import IN_THE_DRAWS, IN_THE_MODEL
+from validation.self_test.right_runs import RIGHT_RUNS
 from validation.self_test.run import self_test
 from validation.suite import run, sweep
 from validation.suite.risk_section import run_risk_section
-from validation.verdict.draws.judge import Judge
 
 
 @pytest.fixture(scope="module")
@@ -78,24 +79,21 @@ def test_the_self_test_catches_every_fault_by_the_right_check(open_report, tmp_p
     """Each fault is missed in about 1% of runs at most; see docs/verdict.md."""
     result = self_test(seed=1, fault_runs=1, right_runs=3)
     assert result.verdict == "pass", result
-    by = {fault.name: fault.caught_by for fault in result.faults}
-    assert all("density" in by[name] for name in IN_THE_MODEL)
-    assert all(by[name] and "density" not in by[name] for name in IN_THE_DRAWS)
+    for faults in (result.faults, result.faults_with_no_closed_form):
+        by = {fault.name: fault.caught_by for fault in faults}
+        assert all("density" in by[name] for name in IN_THE_MODEL)
+        assert all(by[name] and "density" not in by[name] for name in IN_THE_DRAWS)
     assert all("Jacobian" in fault.message for fault in result.faults if "Jacobian" in fault.name)
     (tmp_path / "r.html").write_text(reports.render(result), encoding="utf-8")
     assert "25 of 25" in open_report(tmp_path / "r.html", 375).inner_text(".opening")
 
 
 def test_the_self_test_fails_if_the_check_is_blind(monkeypatch):
-    add = Judge.add
-
     def blind(self, draws):
-        add(
-            self,
-            self.reference._posterior.sample(
-                next(iter(draws.values())).shape, np.random.default_rng(0)
-            ),
-        )
+        return np.random.default_rng(0).random((*draws["theta"].shape, len(self.coordinates)))
 
-    monkeypatch.setattr(Judge, "add", blind)
+    monkeypatch.setattr(ClosedForm, "uniforms", blind)
+    monkeypatch.setattr("validation.self_test.run.IN_THE_MODEL", {})
+    monkeypatch.setattr("validation.self_test.run.RIGHT_RUNS", dict([*RIGHT_RUNS.items()][:1]))
+    monkeypatch.setattr("validation.self_test.run.IN_THE_DRAWS", dict([*IN_THE_DRAWS.items()][:1]))
     assert self_test(seed=1, fault_runs=1, right_runs=1).verdict == "fail"

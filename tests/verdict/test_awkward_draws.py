@@ -8,7 +8,7 @@ import validation
 from conjugate import NormalInverseGamma, NormalInverseWishart, NormalKnownVariance
 from validation.references.closed_form import ClosedForm
 from validation.self_test.right_runs import autoregressive
-from validation.verdict.draws.judge import Judge
+from validation.verdict.draws.reference_judge import ReferenceJudge
 from validation.verdict.draws.result import Standard
 
 NORMAL = NormalKnownVariance(mean=3.0, sd=2.0, data_sd=1.5)
@@ -20,7 +20,7 @@ def wishart(nu, scale=1):
 
 
 def verdict(draws, posterior):
-    judge = Judge(ClosedForm(posterior))
+    judge = ReferenceJudge(ClosedForm(posterior))
     judge.add(draws)
     return judge.decide(Standard(0.15, 1e-4)).verdict
 

@@ -21,8 +21,8 @@ from tests.examples import EXAMPLES
 from validation.references.closed_form import ClosedForm
 from validation.self_test.right_runs import HEAVY_TAILS, LIGHT_TAILS, autoregressive
 from validation.self_test.scenario import Scenario
-from validation.verdict.draws.judge import Judge
 from validation.verdict.draws.mixing import autocorrelation_time
+from validation.verdict.draws.reference_judge import ReferenceJudge
 from validation.verdict.draws.result import Standard
 
 NORMAL = NormalKnownVariance(mean=3.0, sd=2.0, data_sd=1.5)
@@ -227,7 +227,7 @@ def test_autocorrelation_time_is_arvizs_for_one_chain(rho):
 
 def test_a_small_error_in_variance_is_caught_in_memory_that_does_not_grow():
     """Ten million draws put a 0.4% error nine standard errors out; the limit is near 4.2."""
-    judge, rng, peaks = Judge(ClosedForm(NORMAL)), np.random.default_rng(5), []
+    judge, rng, peaks = ReferenceJudge(ClosedForm(NORMAL)), np.random.default_rng(5), []
     tracemalloc.start()
     for _ in range(50):
         tracemalloc.reset_peak()

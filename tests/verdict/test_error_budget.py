@@ -8,7 +8,7 @@ from conjugate import NormalKnownVariance
 from validation.core.findings import Finding
 from validation.core.results import Verdict
 from validation.references.closed_form import ClosedForm
-from validation.verdict.draws.judge import Judge
+from validation.verdict.draws.reference_judge import ReferenceJudge
 from validation.verdict.draws.result import DrawsCheck, Standard
 from validation.verdict.draws.sequential import LOOKS, sample_and_judge
 
@@ -50,7 +50,7 @@ def test_it_stops_where_no_number_of_draws_would_decide():
     assert len(judge.looks) == 1
 
 
-class NeverPasses(Judge):
+class NeverPasses(ReferenceJudge):
     """Forces a run through all its looks. ``greed`` multiplies what each one spends."""
 
     greed = 1

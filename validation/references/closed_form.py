@@ -10,8 +10,10 @@ from conjugate.arrays import Array, Values
 from conjugate.distributions import Distribution
 from conjugate.parameters import Parameter
 from validation.core.findings import Finding
+from validation.core.reference import Basis, Scorer
 from validation.core.summaries import Curve
 from validation.exact.curves import learning_curves
+from validation.references.support import first_bad
 
 _EXACT_DRAWS = 20_000
 _DRAWS_FOR_TIES = 4000
@@ -24,7 +26,8 @@ class ClosedForm:
         self.parameters: Sequence[Parameter] = posterior.parameters
         self.labels = posterior.labels
         self.coordinates = tuple(part.label for part in posterior.conditionals(posterior.centre()))
-        self.description = repr(posterior)
+        self.joint = len(self.coordinates)
+        self.basis = Basis("closed form", call=repr(posterior))
 
     def by_label(self, draws: Values) -> dict[str, Array]:
         return self._posterior.by_label(draws)
@@ -43,10 +46,8 @@ class ClosedForm:
             inside = parameter.support.contains(values) if finite.all() else finite
             bad = ~inside.reshape(*values.shape[:2], -1).all(-1)
             if bad.any():
-                chain, draw = np.argwhere(bad)[0]
                 rule = parameter.support.description if finite.all() else "finite"
-                first = {"chain": chain, "draw": draw, "value": values[chain, draw].tolist()}
-                return Finding("outside support", parameter.name, bad.sum(), {"rule": rule} | first)
+                return first_bad(parameter.name, values, bad, rule)
         return None
 
     def uniforms(self, draws: Values) -> Array:
@@ -54,6 +55,9 @@ class ClosedForm:
         with np.errstate(all="ignore"):
             # Only a draw beyond all reason overflows to nan; 0 marks it as extreme.
             return np.nan_to_num(self._posterior.uniforms(inside))
+
+    def expected(self, scorer: Scorer) -> None:
+        return None
 
     def without_blur(self, draws: Values) -> tuple[Values, Array]:
         blurred = self._blurred(draws, 1.0)

@@ -9,6 +9,7 @@ from scipy import special
 from conjugate import Family, GammaPoisson, Mixture, NormalInverseGamma, NormalKnownVariance
 from conjugate.arrays import Array, Values
 from mcmc_models.faulty import multiplicative_metropolis, switchable_normal_model
+from validation.core.reference import Reference
 from validation.fitters.bridge import target_for
 from validation.self_test.scenario import CHAINS, Scenario, nuts
 from validation.suite.case import column
@@ -42,17 +43,16 @@ def _altered(prior: Family, alter: Alteration) -> Scenario:
     )
 
 
-def _in_sds(alter: Callable[[Array], Array]) -> Scenario:
-    """Alter the standardised draws of a normal posterior."""
-
-    def altered(draws: Values, posterior: Family, rng: np.random.Generator) -> Values:
-        exact = posterior.marginal("theta")
-        return {
-            "theta": exact.mean()
-            + exact.std() * alter((draws["theta"] - exact.mean()) / exact.std())
-        }
-
-    return _altered(KNOWN, altered)
+def altered_in_sds(
+    alter: Callable[[Array], Array],
+    draws: Values,
+    posterior: Family | Reference,
+    rng: np.random.Generator,
+) -> Values:
+    """Alter the standardised draws of θ."""
+    exact = posterior.marginal("theta")
+    standard = (draws["theta"] - exact.mean()) / exact.std()
+    return {**draws, "theta": exact.mean() + exact.std() * alter(standard)}
 
 
 def _correlated(draws: Values, posterior: Family, rng: np.random.Generator) -> Values:
@@ -61,7 +61,11 @@ def _correlated(draws: Values, posterior: Family, rng: np.random.Generator) -> V
     return {**draws, "theta": given.at_score(0.1 * first + np.sqrt(0.99) * second)}
 
 
-def _shuffled(draws: Values, posterior: Family, rng: np.random.Generator) -> Values:
+def the_prior(draws: Values, posterior: object, rng: np.random.Generator) -> Values:
+    return JOINT.sample(draws["theta"].shape, rng)
+
+
+def shuffled(draws: Values, posterior: object, rng: np.random.Generator) -> Values:
     return {**draws, "theta": rng.permuted(draws["theta"], axis=1)}
 
 
@@ -93,6 +97,26 @@ def _first_chain() -> Array:
     return np.arange(CHAINS)[:, None] == 0
 
 
+#: Faults that the models with and without a closed form have in the very same way.
+SWITCHED: dict[str, dict[str, Array]] = {
+    "ν₀ for ν₀/2": {"nu": 2 * JOINT.nu},
+    "κ₀ left out": {"kappa": 1},
+    "θ's prior not scaled by σ²": {"variance_scaling": 0},
+    "prior dropped": {"priors": 0},
+    "prior counted twice": {"priors": 2},
+    "a hyperparameter off by 0.01%": {"s2": float(JOINT.s2) * 1.0001},
+    "Jacobian dropped": {"jacobians": 0},
+    "Jacobian counted twice": {"jacobians": 2},
+}
+IN_SDS: dict[str, Callable[[Array], Array]] = {
+    "mean off by 0.05 sd": lambda z: z + 0.05,
+    "sd off by 5%": lambda z: 0.95 * z,
+    "tails clipped at 2.2 sd": lambda z: np.clip(z, -2.2, 2.2),
+    "one chain stuck": lambda z: np.where(_first_chain(), z[:, :1], z),
+    "one chain shifted by 0.4 sd": lambda z: z + 0.4 * _first_chain(),
+    "identical chains": lambda z: np.repeat(z[:1], CHAINS, axis=0),
+}
+
 IN_THE_MODEL: dict[str, Callable[[], Scenario]] = {
     "variance passed as sd": lambda: model(
         KNOWN, WINGS, NormalKnownVariance(1.9, sd=0.3**2, data_sd=0.13)
@@ -101,31 +125,20 @@ IN_THE_MODEL: dict[str, Callable[[], Scenario]] = {
         KNOWN, WINGS, NormalKnownVariance(1.9, var=0.3**-2, data_sd=0.13)
     ),
     "rate passed as scale": lambda: model(RATE, COUNTS, GammaPoisson(3.5, 1 / 0.7)),
-    "ν₀ for ν₀/2": lambda: switched(nu=2 * float(JOINT.nu)),
-    "κ₀ left out": lambda: switched(kappa=1),
-    "θ's prior not scaled by σ²": lambda: switched(variance_scaling=0),
-    "prior dropped": lambda: switched(priors=0),
-    "prior counted twice": lambda: switched(priors=2),
     "one observation dropped": lambda: model(JOINT, WINGS, seen={"y": np.delete(WINGS["y"], 4)}),
-    "a hyperparameter off by 0.01%": lambda: switched(s2=float(JOINT.s2) * 1.0001),
-    "Jacobian dropped": lambda: switched(jacobians=0),
-    "Jacobian counted twice": lambda: switched(jacobians=2),
+    **{name: partial(switched, **switches) for name, switches in SWITCHED.items()},
 }
 
 IN_THE_DRAWS: dict[str, Callable[[], Scenario]] = {
-    "mean off by 0.05 sd": lambda: _in_sds(lambda z: z + 0.05),
-    "sd off by 5%": lambda: _in_sds(lambda z: 0.95 * z),
+    **{
+        name: partial(_altered, KNOWN, partial(altered_in_sds, alter))
+        for name, alter in IN_SDS.items()
+    },
     "a correlation of 0.1": lambda: _altered(JOINT, _correlated),
-    "dependence shuffled away": lambda: _altered(JOINT, _shuffled),
-    "tails clipped at 2.2 sd": lambda: _in_sds(lambda z: np.clip(z, -2.2, 2.2)),
+    "dependence shuffled away": lambda: _altered(JOINT, shuffled),
     "normal where Student t is right": lambda: _altered(JOINT, _normal_for_t),
-    "the prior returned": lambda: _altered(
-        JOINT, lambda draws, _, rng: JOINT.sample(draws["theta"].shape, rng)
-    ),
+    "the prior returned": lambda: _altered(JOINT, the_prior),
     "warm-up left in": _with_warmup,
-    "one chain stuck": lambda: _in_sds(lambda z: np.where(_first_chain(), z[:, :1], z)),
-    "one chain shifted by 0.4 sd": lambda: _in_sds(lambda z: z + 0.4 * _first_chain()),
-    "identical chains": lambda: _in_sds(lambda z: np.repeat(z[:1], CHAINS, axis=0)),
     "Metropolis without its Hastings correction": lambda: metropolis(hastings=False),
     "far-apart modes that NUTS does not cross": _far_modes,
 }

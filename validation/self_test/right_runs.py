@@ -8,8 +8,8 @@ from scipy import signal
 
 from conjugate import Family, NormalInverseGamma
 from conjugate.arrays import Values
-from validation.self_test import faults
-from validation.self_test.scenario import CHAINS, Scenario
+from validation.self_test import faults, robust_faults
+from validation.self_test.scenario import CHAINS, ModelScenario, Scenario
 
 LIGHT_TAILS = faults.KNOWN.update(**faults.WINGS)
 #: θ is Student t with 3 degrees of freedom, and σ² has no variance.
@@ -31,7 +31,7 @@ def autoregressive(posterior: Family, rho: float, chains: int = CHAINS) -> Scena
     return Scenario(posterior, draw)
 
 
-RIGHT_RUNS: dict[str, Callable[[], Scenario]] = {
+RIGHT_RUNS: dict[str, Callable[[], Scenario | ModelScenario]] = {
     **{
         f"{f'AR(1), ρ = {rho:g}' if rho else 'independent'}, {tails} tails": partial(
             autoregressive, posterior, rho
@@ -45,4 +45,5 @@ RIGHT_RUNS: dict[str, Callable[[], Scenario]] = {
     ),
     "NUTS, the switchable model with no fault on": faults.switched,
     "Metropolis with its Hastings correction": partial(faults.metropolis, hastings=True),
+    "NUTS, no closed form": robust_faults.switched,
 }

@@ -10,9 +10,10 @@ from conjugate import FAMILIES
 from validation.core.results import Result, Verdict
 from validation.core.seeds import resolve_seed, stream
 from validation.core.settings import count
+from validation.self_test import robust_faults
 from validation.self_test.faults import IN_THE_DRAWS, IN_THE_MODEL
 from validation.self_test.right_runs import RIGHT_RUNS
-from validation.self_test.scenario import Scenario
+from validation.self_test.scenario import ModelScenario, Scenario
 from validation.suite.run import plan, standard_of_a_case
 from validation.text import wording
 from validation.verdict import effort
@@ -21,6 +22,7 @@ from validation.verdict.draws.result import Standard
 FAULT_HEADER = ["fault", "planted in", "caught", "by", "what the check says"]
 RIGHT_HEADER = ["right sampler", "pass", "inconclusive", "false alarms"]
 _LEAST_CAUGHT = 0.95
+_NO_CLOSED_FORM = ", no closed form"
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,8 @@ class SelfTest(Result):
     verdict: Verdict
     seed: int
     faults: tuple[FaultResult, ...]
+    #: The same, planted in models that are not conjugate.
+    faults_with_no_closed_form: tuple[FaultResult, ...]
     #: For each right sampler, how many runs got each verdict.
     right_runs: dict[str, dict[Verdict, int]]
     false_alarms: int
@@ -47,24 +51,25 @@ class SelfTest(Result):
     false_alarm_interval: tuple[float, float]
 
     def sentences(self) -> list[str]:
-        always, (low, high) = (
-            sum(f.caught == f.runs for f in self.faults),
-            self.false_alarm_interval,
-        )
+        always = sum(fault.caught == fault.runs for fault in self.faults)
+        again = sum(fault.caught == fault.runs for fault in self.faults_with_no_closed_form)
+        low, high = self.false_alarm_interval
         runs = sum(sum(counts.values()) for counts in self.right_runs.values())
         return [
             f"{self.verdict.title()}: {always} of {len(self.faults)} planted faults were caught "
-            "in every run.",
+            f"in every run, and {again} of the same in models with no closed form.",
             f"{wording.counted(self.false_alarms, 'false alarm')} in {runs:,} right runs: a rate "
             f"of {self.false_alarm_rate:.2g} (95% interval {low:.2g} to {high:.2g}), against a "
             f"stated {effort.FALSE_ALARM:g} at most.",
         ]
 
     def fault_rows(self) -> list[list[str]]:
-        return [
-            [f.name, f.planted_in, f"{f.caught} of {f.runs}", ", ".join(f.caught_by), f.message]
-            for f in self.faults
-        ]
+        rows = []
+        for faults, note in ((self.faults, ""), (self.faults_with_no_closed_form, _NO_CLOSED_FORM)):
+            for fault in faults:
+                caught, by = f"{fault.caught} of {fault.runs}", ", ".join(fault.caught_by)
+                rows.append([fault.name, fault.planted_in + note, caught, by, fault.message])
+        return rows
 
     def right_rows(self) -> list[list[str]]:
         order = (Verdict.PASS, Verdict.INCONCLUSIVE, Verdict.FAIL)
@@ -83,8 +88,9 @@ def suite_standard() -> Standard:
     return standard_of_a_case(len(plan(list(FAMILIES), ["nutpie"], None)))
 
 
-def plant(name: str, runs: int, seed: int, standard: Standard) -> FaultResult:
-    scenario = (IN_THE_MODEL | IN_THE_DRAWS)[name]()
+def plant(
+    name: str, scenario: Scenario | ModelScenario, runs: int, seed: int, standard: Standard
+) -> FaultResult:
     density = scenario.check_density()
     wrong_density = density is not None and density.verdict is Verdict.FAIL
     draws_checks = [scenario.check_draws(standard, stream(seed, name, run)) for run in range(runs)]
@@ -105,7 +111,9 @@ def plant(name: str, runs: int, seed: int, standard: Standard) -> FaultResult:
     )
 
 
-def _right_verdicts(name: str, scenario: Scenario, runs: int, seed: int) -> dict[Verdict, int]:
+def _right_verdicts(
+    name: str, scenario: Scenario | ModelScenario, runs: int, seed: int
+) -> dict[Verdict, int]:
     standard, density = (
         effort.standard(effort.FIXED_TOLERANCE, effort.FALSE_ALARM),
         scenario.check_density(),
@@ -128,23 +136,28 @@ def self_test(
     """Fails if a fault is caught in under 95% of runs, or false alarms are too many for chance."""
     seed, standard = resolve_seed(seed), suite_standard()
     fault_runs, right_runs = count("fault_runs", fault_runs), count("right_runs", right_runs)
-    names, faults, right = [*IN_THE_MODEL, *IN_THE_DRAWS, *RIGHT_RUNS], [], {}
+    conjugate = IN_THE_MODEL | IN_THE_DRAWS
+    robust = robust_faults.IN_THE_MODEL | robust_faults.IN_THE_DRAWS
+    names = [*conjugate, *RIGHT_RUNS]
+    faults, again, right = [], [], {}
     for done, name in enumerate(names, 1):
         if name in RIGHT_RUNS:
             right[name] = _right_verdicts(name, RIGHT_RUNS[name](), right_runs, seed)
         else:
-            faults.append(plant(name, fault_runs, seed, standard))
+            faults.append(plant(name, conjugate[name](), fault_runs, seed, standard))
+            again.append(plant(name, robust[name](), fault_runs, seed, standard))
         if progress:
             progress(done, len(names))
     alarms, runs = sum(counts[Verdict.FAIL] for counts in right.values()), right_runs * len(right)
     interval = stats.binomtest(alarms, runs).proportion_ci()
     too_many = alarms and special.bdtrc(alarms - 1, runs, effort.FALSE_ALARM) < 0.001
-    too_few = any(fault.caught < _LEAST_CAUGHT * fault.runs for fault in faults)
+    too_few = any(fault.caught < _LEAST_CAUGHT * fault.runs for fault in faults + again)
     verdict = Verdict.FAIL if too_many or too_few else Verdict.PASS
     return SelfTest(
         verdict,
         seed,
         tuple(faults),
+        tuple(again),
         right,
         alarms,
         alarms / runs,

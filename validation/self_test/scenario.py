@@ -9,10 +9,13 @@ from conjugate import Family
 from conjugate.arrays import Values
 from mcmc_models.compiler.program import Target
 from mcmc_models.samplers import sample
+from validation.core.reference import Reference
+from validation.core.seeds import stream
 from validation.references.closed_form import ClosedForm
 from validation.verdict.density.check import check_density
 from validation.verdict.density.result import DensityCheck
-from validation.verdict.draws.judge import Judge
+from validation.verdict.density.two_models import check_two_densities
+from validation.verdict.draws.reference_judge import ReferenceJudge
 from validation.verdict.draws.result import DrawsCheck, Standard
 from validation.verdict.draws.sequential import sample_and_judge
 
@@ -38,21 +41,52 @@ class Scenario:
     def check_draws(
         self, standard: Standard, rng: np.random.Generator, draws: int | None = None
     ) -> DrawsCheck:
-        judge = Judge(ClosedForm(self.posterior))
-        return sample_and_judge(
-            lambda count: judge.add(self.draw(count, rng)), judge, standard, CHAINS, draws
-        )
+        return _judged(ClosedForm(self.posterior), self.draw, standard, rng, draws)
 
 
-def nuts(target: Target, posterior: Family, keep_warmup: bool = False) -> Source:
-    names, tune = [parameter.name for parameter in posterior.parameters], 1000
+@dataclass(frozen=True)
+class ModelScenario:
+    """The same with no closed form: the ``right`` model defines the posterior."""
+
+    right: Target
+    reference: Reference
+    draw: Source
+    #: The model as it was written, where the scenario is about one.
+    written: Target | None = None
+
+    def check_density(self) -> DensityCheck | None:
+        if self.written is None:
+            return None
+        # The two have the same coordinates.
+        return check_two_densities(self.written, self.right, np.copy, np.copy, stream(0))
+
+    def check_draws(
+        self, standard: Standard, rng: np.random.Generator, draws: int | None = None
+    ) -> DrawsCheck:
+        return _judged(self.reference, self.draw, standard, rng, draws)
+
+
+def _judged(
+    reference: Reference,
+    draw: Source,
+    standard: Standard,
+    rng: np.random.Generator,
+    draws: int | None,
+) -> DrawsCheck:
+    judge = ReferenceJudge(reference)
+    return sample_and_judge(lambda n: judge.add(draw(n, rng)), judge, standard, CHAINS, draws)
+
+
+def nuts(target: Target, posterior: Family | None = None, keep_warmup: bool = False) -> Source:
+    """Of the posterior's parameters, or else of the free variables."""
+    names = [parameter.name for parameter in posterior.parameters] if posterior else None
 
     def draw(count: int, rng: np.random.Generator) -> Values:
         run = sample(
             target,
             chains=CHAINS,
             draws=count,
-            tune=tune,
+            tune=1000,
             rng=rng,
             names=names,
             keep_warmup=keep_warmup,

@@ -7,11 +7,37 @@ from validation.core.results import Verdict
 from validation.text.findings import Phrases, word
 from validation.text.wording import counted
 
-HEADLINES = {
-    Verdict.PASS: "Pass: the draws agree with the exact posterior.",
-    Verdict.FAIL: "Fail: this is not the exact posterior.",
-    Verdict.INCONCLUSIVE: "Inconclusive: nothing is shown to be wrong, and nothing to be right.",
+#: For each kind of evidence but a closed form: what the draws were held against.
+DESCRIPTIONS = {
+    "numerical reference": "numerical, from the model's own density",
+    "trusted draws": "that of the trusted draws",
+    "Stein scores": "not computed; the draws were held against the gradient of the density",
+    "density": "not computed; the two densities were compared",
 }
+#: The same in one word, for a table.
+SOURCES = {"numerical reference": "numerical", "trusted draws": "trusted"}
+_POSTERIORS = {"closed form": "the exact posterior", "trusted draws": "the trusted posterior"}
+
+
+def title(evidence: str, two_models: bool) -> str:
+    posterior = _POSTERIORS.get(evidence, "the model's posterior")
+    return "One model against another" if two_models else f"Draws against {posterior}"
+
+
+def headline(verdict: Verdict, evidence: str, two_models: bool, approximate: bool) -> str:
+    passed = verdict is Verdict.PASS
+    posterior = _POSTERIORS.get(evidence, "the model's posterior")
+    if verdict is Verdict.INCONCLUSIVE:
+        return "Inconclusive: nothing is shown to be wrong, and nothing to be right."
+    if two_models:
+        outcome = "have the same posterior" if passed else "do not have the same posterior"
+        return f"{verdict.title()}: the two models {outcome}."
+    if approximate:
+        distance = "within the tolerance of" if passed else "further than the tolerance from"
+        return f"{verdict.title()}: the draws are {distance} {posterior}."
+    return (
+        f"Pass: the draws agree with {posterior}." if passed else f"Fail: this is not {posterior}."
+    )
 
 
 def sentences(findings: Iterable[Finding]) -> tuple[str, ...]:
@@ -28,6 +54,10 @@ def _moment(finding: Finding) -> str:
     else:
         percent = float(f"{100 * abs(size):.2g}")
         error = f"{label}'s sd is {percent:g}% too {'large' if size > 0 else 'small'}"
+    if details.get("stein"):
+        error = f"the Stein scores are as if {' were '.join(error.rsplit(' is ', 1))}"
+        if "chain" not in details:
+            return f"T{error[1:]}, or its dependence on the others were wrong."
     if "chain" in details:
         opening = "The chains disagree: in" if details["disagree"] else "In"
         return f"{opening} chain {details['chain']}, {error}."
@@ -61,6 +91,27 @@ def _density_off(finding: Finding) -> str:
     return f"{sentence} The largest effect, roughly: {_moment(effect)}" if effect else sentence
 
 
+def _largest_errors(finding: Finding) -> str:
+    mean, sd = (_moment(finding.details[kind]) for kind in ("mean", "sd"))
+    return f"The largest errors: {mean.removesuffix('.')}, and {sd}"
+
+
+def _stein_tail(finding: Finding) -> str:
+    size = finding.size or 0.0
+    return (
+        f"{finding.label}'s {finding.details['side']} is too {'heavy' if size > 0 else 'light'} "
+        f"(a score of {size:+.2g} where 0 is right)."
+    )
+
+
+def _integrated(finding: Finding) -> str:
+    return (
+        f"The posterior was integrated on {finding.details['points']:,} points, and "
+        f"{counted(finding.details['modes'], 'mode')} found. Each mean and sd below is within "
+        f"{finding.size:.2g} posterior sds of the truth, at 95% confidence."
+    )
+
+
 _BEYOND = "so {side} that the exact tail beyond it holds at most {size:.1g}"
 _DIMENSIONS = "The model has {size} free dimensions and the exact posterior {exact}"
 _POINTS = "at {size} points in the bulk and the tails."
@@ -70,6 +121,14 @@ PHRASES: Phrases = {
     "mean": _moment,
     "sd": _moment,
     "tails": _tails,
+    "dependence": "The dependence of {label} on the other parameters is wrong (a score of "
+    "{size:+.2g} where 0 is right).",
+    "stein tail": _stein_tail,
+    "largest errors": _largest_errors,
+    "zero density": lambda f: (
+        f"The model gives no probability to {counted(f.size or 0, 'draw')}; the first is draw "
+        f"{f.details['draw']} of chain {f.details['chain']}."
+    ),
     "skew": "{label} has the wrong skew (a score of {size:+.2g} where 0 is right).",
     "shape": "{label} has the wrong shape (a score of {size:+.2g} where 0 is right).",
     "location": "{label} has the wrong location (a score of {size:+.2g} where 0 is right).",
@@ -93,6 +152,12 @@ PHRASES: Phrases = {
     "their exact values, and none differs significantly.",
     "too wide": "Nothing is shown to be wrong, but the {score} could be off by {size:.2g} sd, more "
     "than the tolerance of {tolerance:g}.",
+    "close enough": "All {scores} scores of {draws:,} draws are shown to lie within {size:g} sd of "
+    "their exact values.",
+    "near tolerance": "No error is shown to exceed the tolerance of {tolerance:g}, but the {score} "
+    "could be off by {size:.2g} sd.",
+    "coarse reference": "The reference's own standard error, up to {size:.2g} sd, is too large for "
+    "this tolerance, so more draws alone would not decide.",
     "few effective": "The draws are worth about {size:.0f} independent ones, and a pass needs "
     "{least}.",
     "short": lambda f: f"With {counted(f.size or 0, 'draw')} a chain, there are too few to judge.",
@@ -108,6 +173,57 @@ PHRASES: Phrases = {
     ),
     "beyond float64": "Even exact draws of this posterior overflow, or round onto single float64 "
     "values or singular matrices, so the draws cannot be judged.",
+    # What the evidence is, and what it cannot see
+    "numerical reference": "This rests on a numerical reference, good to {size:.2g} sd. It comes "
+    "from the model's own density, so it judges the draws and cannot see a mistake in that "
+    "density, nor a mode that its search missed.",
+    "trusted draws": "This rests on {draws:,} trusted draws, good to {size:.2g} sd. It cannot see "
+    "an error that they share.",
+    "Stein scores": "This rests on Stein scores alone, which read the model's own gradient on the "
+    "sampler's unconstrained scale. They cannot see a mode or a region that no chain visits, nor a "
+    "mistake in the density.",
+    "density alone": "This rests on the two densities alone. It says nothing of how well either "
+    "model samples, nor of a difference that lies between those points.",
+    "no gradient": "The model has no gradient, so Stein scores cannot be formed.",
+    "no finite gradient": lambda f: (
+        f"The model's gradient is not finite at {counted(f.size or 0, 'draw')}, so Stein scores "
+        "cannot be formed."
+    ),
+    "not smooth": "The density jumps or is cut off near the draws, and there Stein scores do not "
+    "hold.",
+    "modes unseen": "Every score lies within the tolerance, but Stein scores cannot weigh modes.",
+    # Why there is no numerical reference
+    "unreliable": "Not reliable: none of its numbers should be used.",
+    "dimensions": "The model has {size:,} dimensions, and a numerical reference is tried for "
+    "{most} at most.",
+    "no density": "No point with a finite density was found.",
+    "improper": "The posterior seems improper: its density does not fall off along {label}. Give "
+    "that a proper prior.",
+    "perhaps improper": "The posterior may be improper, or have a funnel: the importance weights "
+    "have no mean (Pareto k {size:.2g}), and the prior of {label} is flat.",
+    "heavy weights": "The importance weights are too uneven for a numerical reference (Pareto k "
+    "{size:.2g}, where 0.7 is the limit).",
+    "few points": "The importance weights leave only about {size:,.0f} effective points, too few "
+    "for a numerical reference.",
+    "missed mass": "NUTS spends {size:.1%} of its time where the points of a numerical reference "
+    "hardly reach.",
+    "neck": "Roughly {size:.1%} of the posterior lies in a funnel along {label}, which the points "
+    "of a numerical reference do not enter. Writing the model non-centred would cure that.",
+    "too many modes": "The search found {size} modes, and was still finding more.",
+    "several modes": "The posterior has at least {size} modes.",
+    "integrated": _integrated,
+    "log evidence": "The log evidence is {size:.4f} ± {error:.2g}, if the priors integrate to 1.",
+    # Two models' densities
+    "densities equal": f"The two log densities are equal, up to a constant, {_POINTS}",
+    "densities differ": "The two log densities differ by up to {size:.2g}, beyond any constant.",
+    "other support": "One model gives no probability to values that the other draws.",
+    "other unreached": "The densities could not be compared at {size} points in the tails. Is a "
+    "variable bounded in one model only?",
+    "other parameters": lambda f: (
+        f"The models have {f.size} and {f.details['other']} free dimensions, and the variables of "
+        "neither give the other's one to one, so the densities were not compared: only the draws "
+        f"of {f.details.get('shared', 'what they share')}."
+    ),
     # The density
     "equal density": f"The model's log density equals the exact one {_POINTS}",
     "equal shape": f"The model's log density equals the exact one, up to a constant, {_POINTS}",

@@ -10,7 +10,7 @@ from validation.core.results import FIGURE, Result, Verdict
 from validation.core.summaries import MarginalSummary
 from validation.exact.marginals import summarise
 from validation.text import wording
-from validation.text.verdict import HEADLINES, sentences
+from validation.text.verdict import DESCRIPTIONS, headline, sentences
 from validation.verdict.density.result import DensityCheck
 from validation.verdict.draws import table
 from validation.verdict.draws.judge import Judge
@@ -18,10 +18,13 @@ from validation.verdict.draws.pictures import Picture, picture
 from validation.verdict.draws.result import DrawsCheck, Standard
 
 _MOST_PICTURES = 12
+#: With no reference to set beside them, the table has this many labels at most.
+_MOST_ROWS = 20
+ERROR_HEADER = ["parameter", "error of the mean", "error of the sd"]
 
 
 @dataclass(frozen=True)
-class Provenance:
+class DrawsOrigin:
     """How the draws were made. Only ``divergences`` can be known of draws made elsewhere."""
 
     sampler: str | None = None
@@ -47,7 +50,16 @@ class Comparison(Result):
     posterior, summary : dict
         By label: the right marginal, and ArviZ's summary of the draws.
     density_check, draws_check
-        The two checks, each with its own verdict and reasons. Draws alone have no density.
+        The two checks, each with its own verdict and reasons, or None where one was not made.
+    evidence : str
+        What the verdict rests on: "closed form", "numerical reference", "trusted draws",
+        "Stein scores", or "density" for two models whose densities are equal. The last of the
+        reasons says what any but a closed form cannot see.
+    reference_error : float or None
+        The reference's own, in sds, which every standard error includes.
+    errors : dict or None
+        With ``approximate=True``, by label: the error of the mean in sds, and of the sd as a ratio
+        less 1.
 
     Examples
     --------
@@ -73,29 +85,42 @@ class Comparison(Result):
     tolerance: float
     false_alarm: float
     density_check: DensityCheck | None
-    draws_check: DrawsCheck
+    draws_check: DrawsCheck | None
     sampler: str | None
     seed: int | None
     divergences: int | None
+    evidence: str
+    reference_error: float | None
+    errors: dict[str, dict[str, float]] | None
     #: Bulk ESS of the slowest parameter. A seed does not fix it, so it stays out of the JSON.
     ess_per_second: float | None = field(metadata=FIGURE, compare=False)
     pictures: tuple[Picture, ...] = field(metadata=FIGURE, compare=False)
     #: The summarised draws themselves, by label.
     kept: dict[str, Array] = field(metadata=FIGURE, compare=False)
+    two_models: bool = field(default=False, metadata=FIGURE)
 
     @property
     def headline(self) -> str:
-        return HEADLINES[self.verdict]
+        return headline(self.verdict, self.evidence, self.two_models, self.errors is not None)
 
     @property
     def largest_error(self) -> float | None:
         """The score furthest from its exact value, in sds."""
-        return next((abs(score.estimate) for score in self.draws_check.largest_scores), None)
+        scores = self.draws_check.largest_scores if self.draws_check else ()
+        return next((abs(score.estimate) for score in scores), None)
 
     def summary_rows(self) -> list[list[str]]:
-        return table.rows(self.posterior, self.summary)
+        return table.rows(self.posterior, self.summary, self.evidence)
+
+    def error_rows(self) -> list[list[str]]:
+        """Under ``ERROR_HEADER``, largest first."""
+        errors = self.errors or {}
+        largest = sorted(errors, key=lambda label: -max(map(abs, errors[label].values())))
+        return [[k, f"{errors[k]['mean']:+.3f} sd", f"{errors[k]['sd']:+.1%}"] for k in largest]
 
     def settings(self) -> str:
+        if self.draws_check is None:
+            return f"No draws were judged. Seed {self.seed}."
         text = f"{wording.counted(self.chains, 'chain')} × {wording.counted(self.draws, 'draw')}"
         if self.sampler:
             text += f" by {self.sampler}"
@@ -104,51 +129,63 @@ class Comparison(Result):
             text += f", seed {self.seed}"
         if self.summarised_draws < self.draws:
             text += f". The table is of the first {self.summarised_draws:,} draws a chain"
+        if self.evidence == "Stein scores" and len(self.summary) == _MOST_ROWS:
+            text += f". The table stops at {_MOST_ROWS} parameters"
         return f"{text}."
 
     def describe(self) -> str:
-        lines = [
-            self.headline,
-            *(f"  {reason}" for reason in self.reasons),
-            f"Exact: {self.exact:.400}",
-        ]
-        return "\n".join(
-            [*lines, wording.table(table.HEADER, self.summary_rows()), self.settings()]
-        )
+        lines = [self.headline, *(f"  {reason}" for reason in self.reasons)]
+        if self.evidence == "closed form":
+            lines.append(f"Exact: {self.exact:.400}")
+        if self.errors:
+            lines.append(wording.table(ERROR_HEADER, self.error_rows()[:_MOST_ROWS]))
+        if self.summary:
+            lines.append(wording.table(table.HEADER, self.summary_rows()))
+        return "\n".join([*lines, self.settings()])
 
 
 def build_comparison(
     judge: Judge,
     draws_check: DrawsCheck,
     standard: Standard,
-    provenance: Provenance,
+    origin: DrawsOrigin,
     density: DensityCheck | None = None,
 ) -> Comparison:
     checks = [check for check in (density, draws_check) if check]
     verdict = Verdict.worst(check.verdict for check in checks if check.verdict)
     # What decided comes first.
     checks.sort(key=lambda check: check.verdict is not verdict)
-    remarks = []
+    errors = None
+    if standard.approximate:
+        known = {k: pair for k, pair in judge.errors().items() if np.isfinite(pair).all()}
+        errors = {k: {"mean": float(mean), "sd": float(sd)} for k, (mean, sd) in known.items()}
+    remarks = _largest_errors(errors or {})
     if density and density.verdict is Verdict.PASS and draws_check.verdict is Verdict.FAIL:
         remarks.append(Finding("sampler at fault"))
-    if provenance.divergences:
-        remarks.append(Finding("divergences", None, provenance.divergences))
+    if origin.divergences:
+        remarks.append(Finding("divergences", None, origin.divergences))
+    if judge.basis.caveat:
+        remarks.append(judge.basis.caveat)
+
     reference = judge.reference
-    marginals = {label: reference.marginal(label) for label in reference.labels}
-    summary = {label: table.summarise_draws(values) for label, values in judge.first.items()}
-    slowest = float(np.min([each.ess_bulk for each in summary.values()], initial=np.inf))
     blamed = {name for f in draws_check.findings for name in (f.label, f.details.get("other"))}
-    shown = [label for label, each in summary.items() if np.isfinite(each.mean)]
-    shown.sort(key=lambda label: label not in blamed)
+    blamed_first = sorted(judge.first, key=lambda label: label not in blamed)
+    tabled = list(judge.first) if reference else blamed_first[:_MOST_ROWS]
+    summary = {label: table.summarise_draws(judge.first[label]) for label in tabled}
+    slowest = float(np.min([each.ess_bulk for each in summary.values()], initial=np.inf))
+    marginals = (
+        {label: reference.marginal(label) for label in reference.labels} if reference else {}
+    )
+    shown = [k for k in blamed_first if k in marginals and np.isfinite(summary[k].mean)]
     pictures = []
     for label in shown[:_MOST_PICTURES]:
         ess = min(summary[label].ess_bulk, summary[label].ess_tail)
-        curves = reference.learning_curves(label)
+        curves = reference.learning_curves(label) if reference else {}
         pictures.append(picture(label, marginals[label], judge.first[label], ess, curves))
     return Comparison(
         verdict=verdict,
         reasons=(*(reason for check in checks for reason in check.reasons), *sentences(remarks)),
-        exact=reference.description,
+        exact=judge.basis.call or DESCRIPTIONS[judge.basis.evidence],
         posterior={label: summarise(marginal) for label, marginal in marginals.items()},
         summary=summary,
         summarised_draws=max((values.shape[1] for values in judge.first.values()), default=0),
@@ -158,10 +195,51 @@ def build_comparison(
         false_alarm=standard.false_alarm,
         density_check=density,
         draws_check=draws_check,
-        sampler=provenance.sampler,
-        seed=provenance.seed,
-        divergences=provenance.divergences,
-        ess_per_second=slowest / provenance.seconds if provenance.seconds and slowest > 0 else None,
+        sampler=origin.sampler,
+        seed=origin.seed,
+        divergences=origin.divergences,
+        evidence=judge.basis.evidence,
+        reference_error=judge.basis.error,
+        errors=errors,
+        ess_per_second=slowest / origin.seconds if origin.seconds and slowest > 0 else None,
         kept=judge.first,
         pictures=tuple(pictures),
+    )
+
+
+def _largest_errors(errors: dict[str, dict[str, float]]) -> list[Finding]:
+    if not errors:
+        return []
+    largest = {}
+    for kind in ("mean", "sd"):
+        label, size = max(((k, each[kind]) for k, each in errors.items()), key=lambda p: abs(p[1]))
+        largest[kind] = Finding(kind, label, size)
+    return [Finding("largest errors", details=largest)]
+
+
+def density_alone(density: DensityCheck, standard: Standard, seed: int) -> Comparison:
+    """Of two models whose densities are equal, which leaves nothing for draws to add."""
+    return Comparison(
+        verdict=Verdict.PASS,
+        reasons=(*density.reasons, *sentences([Finding("density alone")])),
+        exact=DESCRIPTIONS["density"],
+        posterior={},
+        summary={},
+        summarised_draws=0,
+        chains=0,
+        draws=0,
+        tolerance=standard.tolerance,
+        false_alarm=standard.false_alarm,
+        density_check=density,
+        draws_check=None,
+        sampler=None,
+        seed=seed,
+        divergences=None,
+        evidence="density",
+        reference_error=None,
+        errors=None,
+        ess_per_second=None,
+        kept={},
+        pictures=(),
+        two_models=True,
     )

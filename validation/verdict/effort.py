@@ -14,8 +14,9 @@ FALSE_ALARM = 0.001
 FIXED_TOLERANCE, OWN_TOLERANCE = 0.15, 0.05
 
 
-def standard(tolerance: float, false_alarm: float) -> Standard:
-    return Standard(fraction("tolerance", tolerance, 1), fraction("false_alarm", false_alarm, 0.2))
+def standard(tolerance: float, false_alarm: float, approximate: bool = False) -> Standard:
+    tolerance = fraction("tolerance", tolerance, 1)
+    return Standard(tolerance, fraction("false_alarm", false_alarm, 0.2), approximate=approximate)
 
 
 def require_sampler(name: str) -> str:

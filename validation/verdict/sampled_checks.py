@@ -1,35 +1,38 @@
 """Run both checks on a PyMC model: ours for a prior, or the user's."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 import numpy as np
-import pymc as pm
 
 from conjugate import Family, InputError
 from conjugate.arrays import Array, Values
 from mcmc_models.compiler import generative
 from mcmc_models.compiler.prediction import predict
-from mcmc_models.compiler.program import Program, Target
-from mcmc_models.samplers import SamplerError, sample
+from mcmc_models.compiler.program import Target
+from mcmc_models.samplers import Run, SamplerError, sample
+from mcmc_models.targets import target_of
 from validation.core.findings import Finding
-from validation.core.reference import Reference
 from validation.core.results import Verdict
 from validation.core.seeds import stream
 from validation.fitters.bridge import as_numbers, target_for
 from validation.fitters.model_errors import model_errors
 from validation.references.closed_form import ClosedForm
-from validation.verdict.comparison import Comparison, Provenance, build_comparison
+from validation.verdict.comparison import Comparison, DrawsOrigin, build_comparison
 from validation.verdict.density.check import Evidence, check_density
 from validation.verdict.density.result import DensityCheck
 from validation.verdict.draws.judge import Judge
 from validation.verdict.draws.predictive import PredictiveTransform
+from validation.verdict.draws.reference_judge import ReferenceJudge
 from validation.verdict.draws.result import DrawsCheck
 from validation.verdict.draws.sequential import sample_and_judge
 from validation.verdict.effort import Effort
 from validation.verdict.variables import Translation, Variables
+
+#: From the draws wanted of each chain, and a generator, to a run.
+type Source = Callable[[int, np.random.Generator], Run]
 
 
 def own_density(prior: Family, data: Values, target: Target | None = None) -> DensityCheck:
@@ -53,15 +56,18 @@ def check_own_model(prior: Family, data: Values, effort: Effort) -> Comparison:
         predictions = _Predictions(
             target_for(prior, row), PredictiveTransform(posterior.predictive(**design))
         )
-    reference = ClosedForm(posterior, prior)
-    return _check_sampler(target, names, dict, reference, density, effort, predictions)
+    predicted = predictions.transform.labels if predictions else ()
+    judge = ReferenceJudge(ClosedForm(posterior, prior), predicted)
+    source = sampler_of(target, names, effort)
+    return check_sampler(source, dict, judge, density, effort, predictions)
 
 
 def check_user_model(
     model: Any, posterior: Family, variables: Variables | None, effort: Effort
 ) -> Comparison:
-    if not isinstance(model, pm.Model) or not model.free_RVs:
-        raise InputError(f"model must be a pm.Model with free variables, not {model!r:.60}")
+    with model_errors():
+        target = target_of(model)
+    model = target.program.model
     if discrete := generative.discrete(model):
         raise InputError(
             f"{', '.join(discrete)} is discrete, and NUTS cannot sample it: sum it out, or pass "
@@ -69,9 +75,6 @@ def check_user_model(
         )
     available = [variable.name for variable in [*model.free_RVs, *model.deterministics]]
     translate = Translation(posterior.parameters, available, variables, "the model")
-    with model_errors():
-        target = Program(model).bind()
-        target.require_evaluable()
 
     def parameters(values: Values, axes: int) -> Values:
         translated = translate(values)
@@ -88,9 +91,10 @@ def check_user_model(
     density = check_density(
         target, posterior, lambda points: parameters(target.constrain(points, translate.needed), 1)
     )
-    to_parameters = partial(parameters, axes=2)
-    reference = ClosedForm(posterior)
-    return _check_sampler(target, translate.needed, to_parameters, reference, density, effort)
+    source = sampler_of(target, translate.needed, effort)
+    judge = ReferenceJudge(ClosedForm(posterior))
+    with model_errors():
+        return check_sampler(source, partial(parameters, axes=2), judge, density, effort)
 
 
 @dataclass(frozen=True)
@@ -102,41 +106,36 @@ class _Predictions:
         return self.transform(predict(self.target, draws, rng), rng)
 
 
-def _check_sampler(
-    target: Target,
-    names: list[str],
+def sampler_of(target: Target, names: list[str], effort: Effort) -> Source:
+    def source(count: int, rng: np.random.Generator) -> Run:
+        settings: dict[str, Any] = {"chains": effort.chains, "tune": effort.tune, "names": names}
+        return sample(target, effort.sampler, draws=count, rng=rng, **settings)
+
+    return source
+
+
+def check_sampler(
+    source: Source,
     to_parameters: Callable[[Values], Values],
-    reference: Reference,
-    density: DensityCheck,
+    judge: Judge,
+    density: DensityCheck | None,
     effort: Effort,
     predictions: _Predictions | None = None,
 ) -> Comparison:
-    judge = Judge(reference, predictions.transform.labels if predictions else ())
     rng = stream(effort.seed, "sampling")
-    divergences: list[int] = []
-    seconds: list[float] = []
+    records: list[DrawsOrigin] = []
 
     def extend(count: int) -> None:
-        run = sample(
-            target,
-            effort.sampler,
-            chains=effort.chains,
-            draws=count,
-            tune=effort.tune,
-            rng=rng,
-            names=names,
-        )
+        run = source(count, rng)
         draws = to_parameters(run.draws)
         judge.add(draws, predictions.uniforms(draws, rng) if predictions else None)
-        divergences.append(run.divergences)
-        seconds.append(run.seconds)
+        records.append(DrawsOrigin(run.sampler, effort.seed, run.divergences, run.seconds))
 
     try:
         check = sample_and_judge(extend, judge, effort.standard, effort.chains, effort.draws)
     except SamplerError as error:
         stopped = Finding("sampler stopped", details={"error": str(error)})
         check = DrawsCheck(Verdict.FAIL, (stopped,), "sampler error")
-    provenance = Provenance(
-        effort.sampler, effort.seed, sum(divergences), next(iter(seconds), None)
-    )
-    return build_comparison(judge, check, effort.standard, provenance, density)
+    first = records[0] if records else DrawsOrigin(effort.sampler, effort.seed)
+    origin = replace(first, divergences=sum(each.divergences or 0 for each in records))
+    return build_comparison(judge, check, effort.standard, origin, density)

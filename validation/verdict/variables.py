@@ -7,7 +7,7 @@ from scipy import special
 
 from conjugate import InputError
 from conjugate.arrays import Array, Values
-from conjugate.parameters import Parameter
+from conjugate.parameters import COVARIANCE, Parameter
 
 #: A variable's name, or its name and scale.
 type Source = str | tuple[str, str]
@@ -93,7 +93,9 @@ class Translation:
             )
         whole: Array = np.empty((*np.shape(entries[0]), *parameter.shape))
         for index, entry in zip(parameter.entries.values(), entries, strict=True):
-            whole[(..., *index)] = whole[(..., *index[::-1])] = entry
+            whole[(..., *index)] = entry
+            if parameter.support is COVARIANCE:
+                whole[(..., *index[::-1])] = entry
         return whole
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from conjugate.arrays import Array
 from validation.core.findings import Finding
-from validation.verdict.draws.batch_means import ScoreMeans
+from validation.core.reference import ScoreMeans
 from validation.verdict.draws.scores import TAIL_MASS, Score, ScoreSet
 
 #: For a label, the error of its marginal mean (in sds) and of its sd (as a ratio less 1), or nan.
@@ -27,13 +27,11 @@ def diagnose(
     findings = _odd_chain(scores, by_chain, chain_off, any_pooled=off.any())
     location, spread = scores.rows("location"), scores.rows("spread")
     shifts = pooled.mean[location]
-    excesses = _sd_excess(shifts, pooled.mean[spread])
-    # A shift alone raises the spread score too.
+    excesses = scores.sd_excess(shifts, pooled.mean[spread])
     wrong_sd = (off[location] | off[spread]) & (abs(excesses) * np.sqrt(2) > 3 * pooled.se[spread])
     explained = np.zeros(len(shifts))
     for i in np.argsort(-np.maximum(abs(shifts), abs(excesses))):
-        # Wrong parameters make wrong predictions, which is no news.
-        repeats = i >= scores.joint and (off[location] | wrong_sd)[: scores.joint].any()
+        repeats = scores.secondary[i] and (off[location] | wrong_sd)[~scores.secondary].any()
         if off[location][i] or wrong_sd[i]:
             explained[i] = abs(shifts[i]) + 2.5 * abs(excesses[i])
         if not explained[i] or repeats or len(findings) >= _MOST_FINDINGS:
@@ -45,7 +43,10 @@ def diagnose(
             findings.append(_moment("sd", scores, i, excesses[i], own_excess))
     for index in sorted(np.flatnonzero(off), key=lambda k: -abs(pooled.mean[k])):
         score, size = scores.scores[index], abs(pooled.mean[index])
-        if size > 1.5 * explained[list(score.of)].max() and size >= 0.7 * explained.max():
+        # A residual carries the errors of all the labels that it is made from, magnified.
+        repeats = findings and scores.has_residuals and scores.secondary[list(score.of)].any()
+        stands_out = size > 1.5 * explained[list(score.of)].max() and size >= 0.7 * explained.max()
+        if stands_out and not repeats:
             explained[list(score.of)] = size
             findings.append(_other(scores, score, pooled.mean[index]))
     return findings[:_MOST_FINDINGS]
@@ -55,14 +56,10 @@ def _moment(kind: str, scores: ScoreSet, i: int, conditional: float, own: float)
     """Scores are conditional on earlier parameters; the parameter's own error is plainer."""
     if own / conditional > 0.5:
         return Finding(kind, scores.labels[i], own)
-    if not 0 < i < scores.joint:
+    if not scores.is_conditional(i):
         return Finding(kind, scores.labels[i], conditional)
     details = {"conditional": True, "closer_alone": not np.isnan(own)}
     return Finding(kind, scores.labels[i], conditional, details)
-
-
-def _sd_excess(location: Array, spread: Array) -> Array:
-    return np.sqrt(np.maximum(1 + np.sqrt(2) * spread - location**2, 0)) - 1
 
 
 def _odd_chain(
@@ -76,16 +73,13 @@ def _odd_chain(
         return []
     i = index % len(scores.labels)
     shift = by_chain.mean[chain, i]
-    excess = _sd_excess(shift, by_chain.mean[chain, i + len(scores.labels)])
+    excess = scores.sd_excess(shift, by_chain.mean[chain, i + len(scores.labels)])
     kind, size = ("mean", shift) if abs(shift) > abs(excess) else ("sd", excess)
     return [Finding(kind, scores.labels[i], size, {"chain": chain, "disagree": disagree})]
 
 
 def _other(scores: ScoreSet, score: Score, mean: float) -> Finding:
-    label = scores.labels[score.of[0]]
-    if score.kind not in TAIL_MASS:
-        return Finding(score.kind, label, mean, {"other": scores.labels[score.of[-1]]})
-    mass = TAIL_MASS[score.kind]
-    seen = max(mass + mean * np.sqrt(mass * (1 - mass)), 0)
-    side = "outer" if score.kind == "both tails" else score.kind.removesuffix(" tail")
-    return Finding("tails", label, seen, {"mass": mass, "side": side})
+    if score.kind in TAIL_MASS:
+        return scores.tail_finding(score, mean)
+    first, second = scores.labels[score.of[0]], scores.labels[score.of[-1]]
+    return Finding(score.kind, first, mean, {"other": second})

@@ -1,6 +1,6 @@
 """The standard that draws are held to, and what came of it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from validation.core.findings import Finding
 from validation.core.results import FIGURE, Verdict
@@ -13,9 +13,13 @@ class Standard:
     false_alarm: float
     #: The chance of a pass when some score is off by exactly the tolerance.
     false_pass: float = 0.01
+    #: For methods that do not claim to be exact: only an error beyond the tolerance fails.
+    approximate: bool = False
 
     def shared_among(self, looks: int) -> "Standard":
-        return Standard(self.tolerance, self.false_alarm / looks, self.false_pass / looks)
+        return replace(
+            self, false_alarm=self.false_alarm / looks, false_pass=self.false_pass / looks
+        )
 
 
 @dataclass(frozen=True)

@@ -1,22 +1,25 @@
 """All that the verdict needs of any number of draws, in a fixed amount of memory."""
 
+from collections.abc import Callable
+
 import numpy as np
-from scipy import special
 
 from conjugate.arrays import Array
+from validation.core.reference import ScoreMeans
 from validation.verdict.draws.mixing import autocorrelation_time
 from validation.verdict.draws.scores import ScoreSet
 
 _BATCHES_KEPT = 256
-_EDGE = 2.0**-53
 
 
 class ScoreSums:
-    def __init__(self, scores: ScoreSet, chains: int) -> None:
-        self.scores, self.chains = scores, chains
+    def __init__(self, scores: ScoreSet) -> None:
+        self.scores = scores
+        #: What a reference says the means should be; None for exactly 0.
+        self.expected: ScoreMeans | None = None
         #: Draws in each batch, and their scores' sums as (chain, score, batch).
         self.sizes: Array = np.zeros(0, int)
-        self.sums: Array = np.zeros((chains, len(scores.scores), 0))
+        self.sums: Array = None
         #: Of z and of |z|, as (2, chain, coordinate), from the longest stretch added.
         self.times: Array = np.zeros(0)
         self.longest_stretch = 0
@@ -30,13 +33,20 @@ class ScoreSums:
         """Draws in each chain."""
         return int(self.sizes.sum())
 
-    def add(self, uniforms: Array) -> None:
-        """One more stretch of every chain, shaped (chain, draw, coordinate)."""
-        u = np.clip(np.ascontiguousarray(uniforms.transpose(0, 2, 1)), _EDGE, 1 - _EDGE)
-        z, length = special.ndtri(u), u.shape[-1]
+    @property
+    def chains(self) -> int:
+        return len(self.sums)
+
+    def add(self, z: Array, batch_sums: Callable[[Array], Array]) -> None:
+        """One more stretch of every chain, with ``z`` shaped (chain, coordinate, draw).
+
+        ``batch_sums`` gives the scores' sums over batches that begin at the given draws.
+        """
+        length = z.shape[-1]
         starts = np.unique(np.arange(_BATCHES_KEPT) * length // _BATCHES_KEPT)
         self.sizes = np.concatenate([self.sizes, np.diff(starts, append=length)])
-        self.sums = np.concatenate([self.sums, self.scores.batch_sums(u, z, starts)], axis=-1)
+        added = batch_sums(starts)
+        self.sums = added if self.sums is None else np.concatenate([self.sums, added], axis=-1)
         self.sizes, self.sums = self.batches(_BATCHES_KEPT)
         self.openers = z[..., 0].copy() if self.openers is None else self.openers
         candidates = np.stack([self.extremes, z.min((0, 2)), z.max((0, 2))])
@@ -47,6 +57,8 @@ class ScoreSums:
 
     def batches(self, count: int) -> tuple[Array, Array]:
         """Sizes and sums in at most ``count`` batches of nearly equal length."""
+        if len(self.sizes) <= count:
+            return self.sizes, self.sums
         before = np.cumsum(self.sizes) - self.sizes
         starts = np.unique(before * count // self.length, return_index=True)[1]
         return np.add.reduceat(self.sizes, starts), np.add.reduceat(self.sums, starts, axis=-1)

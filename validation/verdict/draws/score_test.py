@@ -8,8 +8,9 @@ from scipy import special
 from conjugate.arrays import Array
 from conjugate.distributions.tails import t_quantile
 from validation.core.findings import Finding
+from validation.core.reference import ScoreMeans
 from validation.core.results import Verdict
-from validation.verdict.draws.batch_means import ScoreMeans, score_means
+from validation.verdict.draws.batch_means import score_means
 from validation.verdict.draws.diagnosis import MarginalErrors, diagnose
 from validation.verdict.draws.result import DrawsCheck, ScoreEstimate, Standard
 from validation.verdict.draws.score_sums import ScoreSums
@@ -26,7 +27,9 @@ _POOLED_SHARE, _CHAIN_SHARE, _EXTREME_SHARE = 0.6, 0.3, 0.1
 def check_scores(sums: ScoreSums, standard: Standard, marginals: MarginalErrors) -> DrawsCheck:
     """``marginals`` serves the findings alone."""
     scores = sums.scores
-    extreme = _extreme_draw(sums, standard.false_alarm * _EXTREME_SHARE)
+    extreme: tuple[Finding, ...] = ()
+    if scores.knows_tails and not standard.approximate:
+        extreme = _extreme_draw(sums, standard.false_alarm * _EXTREME_SHARE)
     if unready := _unready(sums, standard.tolerance):
         return DrawsCheck(Verdict.FAIL, extreme, "extreme draw") if extreme else unready
 
@@ -36,9 +39,10 @@ def check_scores(sums: ScoreSums, standard: Standard, marginals: MarginalErrors)
         for i in np.argsort(-abs(pooled.mean))[:8]
     )
     limit = _critical(pooled, standard.false_alarm * _POOLED_SHARE)
-    off = abs(pooled.mean) > limit * pooled.se
+    allowed = standard.tolerance if standard.approximate else 0.0
+    off = abs(pooled.mean) > allowed + limit * pooled.se
     chain_limit = _critical(by_chain, standard.false_alarm * _CHAIN_SHARE)
-    chain_off = abs(by_chain.mean) > chain_limit * by_chain.se
+    chain_off = abs(by_chain.mean) > allowed + chain_limit * by_chain.se
     if off.any() or chain_off.any() or extreme:
         findings = diagnose(scores, pooled, off, by_chain, chain_off, marginals)
         test = "scores" if off.any() else "single chain" if chain_off.any() else "extreme draw"
@@ -59,18 +63,25 @@ def _within(
         finding = Finding("few effective", None, effective, {"least": FEWEST_EFFECTIVE})
         return _undecided(finding, 2 * total * FEWEST_EFFECTIVE / effective)
     if bound.max() < tolerance:
+        kind = "close enough" if standard.approximate else "all within"
         counts = {"scores": len(bound), "draws": total}
-        return DrawsCheck(Verdict.PASS, (Finding("all within", None, tolerance, counts),))
+        return DrawsCheck(Verdict.PASS, (Finding(kind, None, tolerance, counts),))
+    allowed = tolerance if standard.approximate else 0.0
     with np.errstate(divide="ignore"):
         to_pass = (margin + cautious_se) / np.maximum(tolerance - abs(pooled.mean), 0)
-        to_fail = (limit + 1) * pooled.se / abs(pooled.mean)
+        to_fail = (limit + 1) * pooled.se / np.maximum(abs(pooled.mean) - allowed, 0)
     # Noise inflates the estimates, so never ask for more than scores of 0 or the tolerance need.
     ceiling = ((limit + 2) * cautious_se).max() / tolerance
+    ceiling = 30 if standard.approximate else ceiling
     growth = max(2, min(np.minimum(to_pass, to_fail).max(), ceiling) ** 2)
     widest = bound.argmax()
     label = sums.scores.labels[sums.scores.scores[widest].of[0]]
     details = {"score": sums.scores.name(widest), "tolerance": tolerance}
-    return _undecided(Finding("too wide", label, bound[widest], details), total * growth)
+    too_wide = Finding("near tolerance" if allowed else "too wide", label, bound[widest], details)
+    if sums.expected and 4 * sums.expected.se.max() > tolerance:
+        coarse = Finding("coarse reference", None, sums.expected.se.max())
+        return DrawsCheck(Verdict.INCONCLUSIVE, (too_wide, coarse))
+    return _undecided(too_wide, total * growth)
 
 
 def _critical(means: ScoreMeans, false_alarm: float) -> Array:

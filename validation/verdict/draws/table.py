@@ -10,6 +10,7 @@ from conjugate.arrays import Array
 from validation.core.summaries import Interval, MarginalSummary
 from validation.text import wording
 from validation.text.amounts import summary_cells
+from validation.text.verdict import SOURCES
 
 HEADER = [
     "parameter",
@@ -57,18 +58,23 @@ def summarise_draws(values: Array) -> DrawSummary:
     return DrawSummary(float(values.mean()), sd, (float(low), float(high)), *errors, *diagnostics)
 
 
-def rows(exact: dict[str, MarginalSummary], drawn: dict[str, DrawSummary]) -> list[list[str]]:
+def rows(
+    exact: dict[str, MarginalSummary], drawn: dict[str, DrawSummary], evidence: str
+) -> list[list[str]]:
     def shown(value: float, form: str) -> str:
         return format(value, form) if np.isfinite(value) else "n/a"
 
     lines = []
     for label, summary in drawn.items():
-        source = "exact" if exact[label].exact else "exact (interval from exact draws)"
-        mean, sd, *_ = summary_cells(exact[label])
-        lines.append([label, source, mean, sd, wording.interval(exact[label].interval), *[""] * 5])
+        if right := exact.get(label):
+            source = SOURCES.get(evidence, "exact")
+            if source == "exact" and not right.exact:
+                source = "exact (interval from exact draws)"
+            mean, sd, *_ = summary_cells(right)
+            lines.append([label, source, mean, sd, wording.interval(right.interval), *[""] * 5])
         if np.isfinite(summary.mean):
             lines.append([
-                "", "draws",
+                "" if right else label, "draws",
                 wording.number(summary.mean, summary.sd), wording.number(summary.sd),
                 wording.interval(summary.interval),
                 shown(summary.mcse_mean, ".2g"), shown(summary.mcse_sd, ".2g"),

@@ -1,0 +1,1 @@
+"""Importance sampling of a model's posterior, on scrambled Sobol points."""

@@ -1,0 +1,155 @@
+"""From a model to weighted points: search, shape, draw until precise, and say what to distrust."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from conjugate.arrays import Array
+from mcmc_models.compiler.program import Target
+from validation.core.findings import Finding
+from validation.references.importance import modes
+from validation.references.importance.adaptation import Adaptation
+from validation.references.importance.landscape import Landscape
+from validation.references.importance.necks import mass_beyond
+from validation.references.importance.pilot import Pilot
+from validation.references.importance.points import Points
+from validation.references.importance.propriety import may_be_improper, unbounded_variables
+from validation.references.weighted import Weighted
+
+MOST_DIMENSIONS = 150
+_MOST_POINTS, _MOST_NUMBERS = 2**21, 2**25
+_RESHAPINGS = 3
+#: A weight this many times the mean one shows a corner that the proposal has missed.
+_HEAVY = 40
+#: With no weight beyond this, the proposal has the posterior's shape.
+_EVEN = 5
+#: The share of the posterior that rough checks may find beyond the points, without alarm.
+_MOST_MISSED = 0.005
+#: Fewer effective points cannot show their own error.
+_FEWEST_EFFECTIVE = 2000
+
+
+@dataclass(frozen=True)
+class Weighing:
+    #: None where there is nothing to weigh.
+    points: Points | None
+    #: Why the result cannot be relied on; none if it can.
+    doubts: list[Finding]
+    modes: int = 0
+    error: float = np.nan
+
+
+def weigh(
+    target: Target,
+    starts: Array,
+    error_of: Callable[[Points], float],
+    precision: float,
+    rng: np.random.Generator,
+) -> Weighing:
+    """Draw until ``error_of`` the points is within ``precision``, or memory says stop.
+
+    ``starts`` are unconstrained points to search for modes from, such as the prior's draws.
+    """
+    size = target.program.dimension
+    if size > MOST_DIMENSIONS:
+        return Weighing(None, [Finding("dimensions", None, size, {"most": MOST_DIMENSIONS})])
+    with np.errstate(all="ignore"):
+        landscape = Landscape(target)
+        near_start = target.start + rng.uniform(-1, 1, (16, size))
+        first = modes.first_peak(landscape, np.vstack([target.start, near_start, starts[:64]]))
+        if not np.isfinite(first.height):
+            return Weighing(None, [Finding("no density")])
+        starts = landscape.hierarchy.from_sampler(starts)
+        search = modes.find_modes(landscape, first, starts, rng)
+        if not search.peaks[0].rounded or _unbounded(landscape, search):
+            search = modes.with_bulk(search, Pilot.sampled(landscape, rng))
+            if names := _unbounded(landscape, search):
+                return Weighing(None, [Finding("improper", " and ".join(names))])
+
+        adaptation = Adaptation(landscape, search.peaks, starts, rng)
+        points = _shaped(landscape, adaptation, rng)
+        doubts_of = partial(_doubts, adaptation=adaptation, landscape=landscape)
+        error, doubts = _refine(points, error_of, precision, doubts_of)
+        doubts = doubts or _necks(landscape, points)
+    if not search.complete:
+        doubts.append(Finding("too many modes", None, search.modes))
+    return Weighing(points, doubts, search.modes, error)
+
+
+def _unbounded(landscape: Landscape, search: modes.Search) -> list[str]:
+    peaks = search.peaks if may_be_improper(landscape.target) else []
+    return next(filter(None, (unbounded_variables(landscape, peak) for peak in peaks)), [])
+
+
+def _necks(landscape: Landscape, points: Points) -> list[Finding]:
+    if points.heaviest < _EVEN or landscape.dimension == 1:
+        return []
+    for coordinate in landscape.leading():
+        share = mass_beyond(landscape, points, coordinate)
+        if share > _MOST_MISSED:
+            return [Finding("neck", landscape.owner(coordinate), min(share, 1))]
+    return []
+
+
+def _shaped(landscape: Landscape, adaptation: Adaptation, rng: np.random.Generator) -> Points:
+    """The first points of a proposal, reshaped by them if they show heavy weights."""
+    best = latest = Points(landscape, adaptation.run(), rng)
+    if best.heaviest < _HEAVY:
+        return best
+    for _ in range(_RESHAPINGS):
+        latest = Points(landscape, adaptation.reshaped(latest.as_pilot()), rng)
+        best = max(best, latest, key=lambda points: points.effective)
+        if best.heaviest < _HEAVY:
+            break
+    # These were chosen for looking even, so their error would flatter. Fresh ones will not.
+    return Points(landscape, best.proposal, rng)
+
+
+def _refine(
+    points: Points,
+    error_of: Callable[[Points], float],
+    precision: float,
+    doubts_of: Callable[[Points], list[Finding]],
+) -> tuple[float, list[Finding]]:
+    while True:
+        error, doubts = error_of(points), doubts_of(points)
+        count = points.weights.size
+        # More points may reach what these have missed. They do not cure heavy weights.
+        curable = all(doubt.kind in ("few points", "missed mass") for doubt in doubts)
+        needed = np.inf if doubts else count * (error / precision) ** 2
+        # The last doublings take most of the time, and are not spent where they would fall short.
+        hopeless = count >= _MOST_POINTS // 4 and needed > 4 * _MOST_POINTS
+        if not (needed > count and curable and _has_room(points)) or hopeless:
+            return error, doubts
+        points.double()
+        if needed > 16 * count and _has_room(points):
+            points.double()
+
+
+def _has_room(points: Points) -> bool:
+    return bool(2 * points.weights.size <= _MOST_POINTS and 2 * points.points.size <= _MOST_NUMBERS)
+
+
+def _doubts(points: Points, adaptation: Adaptation, landscape: Landscape) -> list[Finding]:
+    if points.heaviest < _EVEN:
+        return []
+    for coordinate in range(landscape.dimension if may_be_improper(landscape.target) else 0):
+        values = points.points[:, :2048, coordinate]
+        weights = points.weights[:, :2048] / points.weights[:, :2048].sum()
+        if np.ptp(values) > 1e3 * np.ptp(np.quantile(values, [0.25, 0.75])):
+            marginal = Weighted(values, weights)
+            if not np.isfinite(marginal.mean()) and marginal.tail_index < 0.5:
+                return [Finding("improper", landscape.owner(coordinate))]
+    # A heavy tail of weights matters only once one of them is large (Ionides 2008).
+    if points.heaviest > np.sqrt(points.weights.size) and not (k := points.pareto_k()) < 0.7:
+        return [Finding("heavy weights", None, k)]
+    if not points.effective >= _FEWEST_EFFECTIVE:
+        return [Finding("few points", None, points.effective)]
+    if (
+        points.heaviest > _HEAVY
+        and (missed := points.outweighed_by(adaptation.sampled)) > _MOST_MISSED
+    ):
+        return [Finding("missed mass", None, missed)]
+    return []
