@@ -25,23 +25,25 @@ _FILE_OPTIONS = ("column", "minus", "predictors", "by", *_PER_ROW)
 _LAYOUT_OPTIONS = ("sheet", "decimal", "sep", "encoding", "skip")
 
 
-def add_analysis_options(parser: ArgumentParser) -> None:
+def add_analysis_options(parser: ArgumentParser, required: bool = True) -> None:
     """For a command whose one input is the data file."""
     parser.add_argument(
         "data", nargs="?", metavar="DATA", help="CSV, TSV, xlsx or Parquet; - for standard input"
     )
     parser.add_argument("--by", metavar="NAME", help="a column of labels: analyse each group too")
+    level = "the probability that each interval holds (default 0.95)"
+    parser.add_argument("--level", type=float, default=0.95, metavar="P", help=level)
     parser.set_defaults(reads=("data",))
-    add_data_options(parser)
+    add_data_options(parser, required)
 
 
-def add_data_options(parser: ArgumentParser) -> None:
+def add_data_options(parser: ArgumentParser, required: bool = True) -> None:
     """The command itself adds ``data``, the file's path."""
     add = parser.add_argument_group("prior and data").add_argument
     add(
         "--prior",
         action="append",
-        required=True,
+        required=required,
         metavar="CALL",
         help='a constructor call, such as "NormalKnownVariance(mean=1.9, sd=0.95, data_sd=0.13)"',
     )
@@ -69,6 +71,8 @@ class Loaded:
     #: The column behind each label that has one, such as ``{"beta[1]": "age"}``.
     names: Mapping[str, str] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+    #: The name of the outcome's column, if it is one.
+    outcome: str | None = None
 
     @property
     def prior(self) -> Family:
@@ -82,6 +86,18 @@ class Loaded:
     def n(self) -> float:
         """In ``prior.unit``: observations, trials or units of exposure."""
         return self.observed.n
+
+
+def refuse_data_options(args: Namespace) -> None:
+    """For a run with ``--model``."""
+    from conjugate import InputError
+
+    names = ["prior", "summary", *_FILE_OPTIONS]
+    names += () if "draws" in args.reads else _LAYOUT_OPTIONS
+    given = [_flag(name) for name in names if getattr(args, name, None) is not None]
+    if given or args.data is not None:
+        what = given[0] if given else "a data file"
+        raise InputError(f"{what} cannot go with --model, since a model holds its priors and data")
 
 
 def load_single(args: Namespace) -> Loaded:
@@ -159,9 +175,9 @@ def _load_file(args: Namespace) -> Loaded:
     if table.skipped:
         notes += (f"Left out {counted(table.skipped, 'row')} with an empty or NA cell.",)
     arguments = {"y": y, **design} | ({"by": table.labels[0]} if by else {})
-    return Loaded(
-        priors, observed, arguments, dict(zip(prior.labels, entries, strict=False)), notes
-    )
+    names = dict(zip(prior.labels, entries, strict=False))
+    outcome = outcomes[0][0] if len(outcomes) == 1 else None
+    return Loaded(priors, observed, arguments, names, notes, outcome)
 
 
 def _priors(args: Namespace, supplied: Mapping[str, Any]) -> list[Family]:

@@ -49,11 +49,13 @@ class Forest:
     rows: Sequence[tuple[str, Sequence[float]]]
     #: Where to draw a dashed line; nan for none.
     rule: float
+    #: The same, for the other end of an interval.
+    second_rule: float = np.nan
 
     def render(self) -> Markup:
         values = [value for _, row in self.rows for value in row]
-        rows = _Rows([name for name, _ in self.rows], [self.rule, *values])
-        marks = rows.rule(self.rule)
+        rows = _Rows([name for name, _ in self.rows], [self.rule, self.second_rule, *values])
+        marks = rows.rule(self.rule) + rows.rule(self.second_rule)
         for y, (_, row) in zip(rows.heights, self.rows, strict=True):
             low, middle, high = rows.axis.place(row)
             style = "c0" if y == rows.heights[0] else "muted"

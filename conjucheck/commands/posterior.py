@@ -14,6 +14,11 @@ def run(args: Namespace) -> Outcome:
     from validation.exact.posterior import summarise_posterior
 
     loaded = load_single(args)
-    return Outcome(
-        summarise_posterior(loaded.prior, names=loaded.names, **loaded.arguments), loaded.notes
+    result = summarise_posterior(
+        loaded.prior,
+        names=loaded.names,
+        level=args.level,
+        outcome=loaded.outcome,
+        **loaded.arguments,
     )
+    return Outcome(result, loaded.notes)

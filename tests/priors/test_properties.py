@@ -136,6 +136,7 @@ def unit_free(check):
         "weight": check.prior_weight,
         "worth": check.effective_sample_size / check.data_size,
         "conflict": check.conflict.p_value,
+        "Bayes factor": np.arctan(np.log(check.bayes_factor)),
         "type I": rule.type_one_error if rule else math.nan,
         **{row.name: row.claim_probability for row in check.alternatives},
         **{f"{row.part} {row.power}": row.claim_probability for row in check.power_scaling},

@@ -112,14 +112,14 @@ def test_groups_lead_with_their_own_decisions_and_reversals():
     assert "group drug" in drug and f"is accepted (P = {stats.beta.sf(0.3, 15, 11):.4f})" in drug
     assert "group placebo" in placebo and "not accepted" in placebo
     assert "higher in placebo than in drug" in difference
-    assert f"reversed under: prior 2 (P = {stats.beta.sf(0.3, 44, 80):.4f})" in rest[0]
+    assert f"reverse that: prior 2 (P = {stats.beta.sf(0.3, 44, 80):.4f})" in " ".join(rest)
 
 
 def test_extreme_priors_give_sentences_that_can_be_read():
     text = repr(check_prior(NormalKnownMean(0.001, 0.001, 0), SLEEP, "sigma2 > 1"))
     assert "had a median above 1e300" in text
     text = repr(check_prior(BetaBinomial(9999, 1), [3], "theta < 0.9", trials=20))
-    (weight,) = (line for line in text.splitlines() if line.startswith("weight on"))
+    (weight,) = (line for line in text.splitlines() if line.startswith("weight on the"))
     assert "1 − " in weight
 
 
@@ -139,7 +139,7 @@ def test_a_question_that_raises_costs_only_its_own_answer(monkeypatch):
     assert "No tipping points or slider: it could not be computed (MemoryError: no room)" in repr(
         check
     )
-    assert "answer under t test: y needs at least 2" in check._repr_html_()
+    assert "under t test or reference prior: y needs at least 2" in check._repr_html_()
 
 
 def test_working_in_blocks_changes_no_answer(monkeypatch):

@@ -23,10 +23,14 @@ class Assumptions:
 
     prior: dict[str, MarginalSummary] | None = None
     prior_claim_probability: float = math.nan
+    prior_claim_probability_error: float = 0.0
     #: A family's prediction, and the data to draw beside it.
     prior_prediction: rows.Prediction | None = None
     histogram: Curve | None = field(default=None, metadata=FIGURE, compare=False)
     histogram_name: str = field(default="data", metadata=FIGURE)
+    #: A model's priors and predictions.
+    priors: tuple[rows.WrittenPrior, ...] = ()
+    predictions: tuple[rows.Predicted, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,9 +40,18 @@ class Conclusion(Posteriors):
     claim: Claim
     threshold: float
     claim_probability: float = math.nan
+    claim_probability_error: float = 0.0
+    #: All the claims, where there are several; the first is ``claim``.
+    criteria: tuple[rows.Criterion, ...] = ()
+    #: The result also holds its value as the plain number ``bayes_factor``.
+    evidence: rows.BayesFactor | None = None
+    evidence_curve: rows.ErrorCurve | None = field(default=None, metadata=FIGURE, compare=False)
     prediction: rows.Prediction | None = None
     #: The claim and the conflict check in each group.
     group_checks: tuple[rows.GroupCheck, ...] = ()
+    #: None where nothing was sampled.
+    fit: rows.Diagnostics | None = None
+    seed: int | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,6 +68,10 @@ class Worth:
     prior_weight: float = math.nan
     #: Each component's weight before and after the data; empty unless the prior is a mixture.
     mixture_weights: tuple[tuple[float, float], ...] = ()
+    #: For each parameter, the heaviest first.
+    weights: tuple[rows.Weight, ...] = ()
+    #: Where each arm has a prior of its own.
+    worth_by_arm: dict[str, "Worth"] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,6 +80,10 @@ class Conflicts:
 
     conflict: rows.Conflict = field(default_factory=rows.Conflict)
     borrowing: rows.Borrowing | None = None
+    #: Of each quantity to all priors together, and to each prior alone with the worst first.
+    sensitivity: dict[str, rows.Sensitivity] = field(default_factory=dict)
+    sensitivity_by_prior: tuple[rows.PriorSensitivity, ...] = ()
+    conflicts_by_arm: dict[str, "Conflicts"] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -74,6 +95,10 @@ class OtherPriors:
     power_scaling: tuple[rows.Scaled, ...] = ()
     tipping_points: tuple[rows.TippingPoint, ...] = ()
     strengths: tuple[rows.Strength, ...] = ()
+    #: The work that a sampled analysis did, and the priors that its budget left partly untried.
+    refits: int = 0
+    reweightings: int = 0
+    cut_short: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -82,6 +107,9 @@ class Performance:
 
     accuracy: rows.Accuracy | None = None
     decision_rule: rows.DecisionRule | None = None
+    #: By simulation, and what was held fixed in it.
+    operating: tuple[rows.Operating, ...] = ()
+    operating_given: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -89,8 +117,14 @@ class Answers(Performance, OtherPriors, Conflicts, Worth, Assumptions, Conclusio
     """An answer that does not exist is None, nan or empty, and ``unanswered`` says why."""
 
     unanswered: dict[str, str]
+    bayes_factor: float = math.nan
     #: What the opening reports, in its order.
     findings: tuple[Finding, ...] = field(default=(), metadata=FIGURE, compare=False)
+
+    @property
+    def trouble(self) -> Finding | None:
+        """Why nothing may be concluded, if the fit failed its diagnostics."""
+        return self.fit.trouble if self.fit else None
 
     @property
     def group_level(self) -> float:
@@ -99,6 +133,29 @@ class Answers(Performance, OtherPriors, Conflicts, Worth, Assumptions, Conclusio
 
     def accepts(self, probability: float) -> bool:
         return probability >= self.threshold
+
+    def decision(self, row: rows.Answer | rows.Scaled | None = None) -> bool | None:
+        """Whether the claim is accepted under one prior, by default the stated one.
+
+        None where there is no answer, or it lies within two errors of the threshold. A claim
+        against a point is decided by whether its Bayes factor reaches 1.
+        """
+        if row is None and self.alternatives:
+            row = self.alternatives[0]
+        if row is not None and row.accepted is not None:
+            return row.accepted
+        source = self if row is None else row
+        if self.claim.differs:
+            factor = getattr(source, "bayes_factor", math.nan)
+            return None if math.isnan(factor) else factor >= 1
+        error = getattr(source, "claim_probability_error", 0.0)
+        if not abs(source.claim_probability - self.threshold) >= 2 * error:
+            return None
+        return self.accepts(source.claim_probability)
+
+    def reverses(self, row: rows.Answer | rows.Scaled) -> bool:
+        """Whether that prior clearly gives the opposite of the stated prior's decision."""
+        return {self.decision(), self.decision(row)} == {True, False}
 
 
 class Asker:
@@ -119,7 +176,7 @@ class Asker:
 
 
 class Analysis(Protocol):
-    """One method for each question, asked in this order."""
+    """Asked in this order. After a fit with trouble, only ``assumptions`` follows."""
 
     def conclusion(self, ask: Asker) -> Conclusion: ...
 

@@ -4,11 +4,42 @@ import math
 from dataclasses import dataclass, field
 
 from conjugate.arrays import Array
+from validation.core.findings import Finding
 from validation.core.results import FIGURE
 from validation.core.summaries import Curve, Interval
 
 #: A prior predictive p-value below this is called a conflict.
 CONFLICT_LEVEL = 0.05
+#: priorsense flags a sensitivity from this size up. The diagnoses are in ArviZ's words.
+SENSITIVE = 0.05
+POSSIBLE_CONFLICT = "potential prior-data conflict"
+STRONG_PRIOR = "potential strong prior / weak likelihood"
+NO_DIAGNOSIS = "✓"
+
+
+@dataclass(frozen=True, eq=False)
+class ErrorCurve:
+    """A probability or a Bayes factor as one hyperparameter of one prior changes."""
+
+    x: Array
+    y: Array
+    error: Array
+    #: Whose prior it is; None for a family's.
+    variable: str | None
+    quantity: str
+    #: The stated prior's value of x.
+    stated: float
+
+
+@dataclass(frozen=True)
+class WrittenPrior:
+    variable: str
+    #: Such as "Normal(mu=0, sigma=1)".
+    text: str
+    entries: int
+    #: "prior", "group" (a hierarchy's lower level, which is left as it is), "flat" or "potential".
+    role: str
+    note: Finding | None = None
 
 
 @dataclass(frozen=True)
@@ -23,6 +54,70 @@ class Prediction:
     #: Averaged over the designs of the rows, so that it compares with their histogram.
     curve: Curve = field(metadata=FIGURE, compare=False)
     discrete: bool = field(metadata=FIGURE)
+    #: Where it is of a whole study's total instead: its name, and the total that was seen.
+    statistic: str | None = None
+    observed: float = math.nan
+
+
+@dataclass(frozen=True)
+class Predicted:
+    """What all of a model's priors predict for one observed variable, over its rows."""
+
+    variable: str
+    median: float
+    interval: Interval
+    data_range: Interval
+    #: The ways in which that is absurd for these data.
+    findings: tuple[Finding, ...]
+    curve: Curve = field(metadata=FIGURE, compare=False)
+    histogram: Curve = field(metadata=FIGURE, compare=False)
+    discrete: bool = field(metadata=FIGURE)
+
+
+@dataclass(frozen=True)
+class Diagnostics:
+    """Of the fit under the stated priors."""
+
+    chains: int
+    #: In each chain.
+    draws: int
+    divergences: int
+    #: The worst of any parameter.
+    r_hat: float
+    #: Of the claim's quantity.
+    ess: float
+    target_accept: float
+    #: Why nothing may be concluded from the draws.
+    trouble: Finding | None = None
+
+
+@dataclass(frozen=True)
+class BayesFactor:
+    value: float
+    error: float = 0.0
+    #: "above" or "below" where the factor is only known to lie on that side of ``value``.
+    bound: str | None = None
+    #: The point that the claim is set against; None for the claim's opposite.
+    point: float | None = None
+
+
+@dataclass(frozen=True)
+class Criterion:
+    """One of several claims that must all be accepted."""
+
+    claim: str
+    threshold: float
+    probability: float
+
+
+@dataclass(frozen=True)
+class Weight:
+    label: str
+    #: How far the posterior mean moves for each step of the prior mean.
+    weight: float
+    error: float
+    prior_sd: float
+    posterior_sd: float
 
 
 @dataclass(frozen=True)
@@ -55,6 +150,40 @@ class Borrowing:
     weight_after: float
     #: Of the informative part alone.
     conflict_p_value: float
+    #: Whether the wide part is vague, and not merely far weaker than the rest.
+    vague: bool
+
+
+@dataclass(frozen=True)
+class Sensitivity:
+    """Of one quantity to power-scaling, by priorsense's measure (Kallioinen et al. 2024)."""
+
+    prior: float
+    likelihood: float
+    diagnosis: str
+    prior_error: float = 0.0
+    likelihood_error: float = 0.0
+
+    @classmethod
+    def of(cls, prior: float, likelihood: float, *errors: float) -> "Sensitivity":
+        diagnosis = NO_DIAGNOSIS
+        if prior >= SENSITIVE:
+            diagnosis = POSSIBLE_CONFLICT if likelihood >= SENSITIVE else STRONG_PRIOR
+        return cls(prior, likelihood, diagnosis, *errors)
+
+
+@dataclass(frozen=True)
+class PriorSensitivity:
+    """One prior scaled alone, with the quantity that it moves most."""
+
+    variable: str
+    label: str
+    prior: float
+    prior_error: float
+    likelihood: float
+    diagnosis: str
+    #: The sensitivity of the claim's quantity to this prior.
+    of_claim: float
 
 
 @dataclass(frozen=True)
@@ -67,6 +196,16 @@ class Answer:
     median: float
     interval: Interval
     claim_probability: float
+    mean_error: float = 0.0
+    claim_probability_error: float = 0.0
+    #: "exact", "fit", "reweighted" or "refitted".
+    method: str = "exact"
+    #: Why there are no numbers.
+    trouble: Finding | None = None
+    #: Only for a claim against a point.
+    bayes_factor: float = math.nan
+    #: Only where the claim's probability does not decide alone, as with several criteria.
+    accepted: bool | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,6 +214,10 @@ class Alternative(Answer):
     conflict_p_value: float = math.nan
     #: How the prior was made.
     meaning: str = "as given"
+    #: Whose prior changed; None for all at once.
+    variable: str | None = None
+    #: "stated", "given", or that of an automatic prior.
+    kind: str = "given"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -90,6 +233,7 @@ class Strength(Answer):
     strength: float
     #: "posterior" and, if there is one, "prior", each with a peak of 1.
     curves: dict[str, Curve] = field(metadata=FIGURE, compare=False)
+    variable: str | None = None
 
 
 @dataclass(frozen=True)
@@ -103,6 +247,7 @@ class Scaled:
     claim_probability: float
     #: Of the mean, in sds of the unscaled posterior.
     shift: float
+    accepted: bool | None = None
 
 
 @dataclass(frozen=True)
@@ -117,11 +262,16 @@ class TippingPoint:
     accepted_above: bool | None
     prior_call: str | None
     searched: Interval
+    #: Whose prior it is: a family's parameter, a model's variable or an arm.
+    variable: str = ""
+    error: float = 0.0
     #: The most by which that prior and the stated one differ in P(parameter < x), over all x.
     distance: float = math.nan
     #: For a weight: the vague part, and its weight at the tipping point, which may be tiny.
     against: str | None = None
     vague_weight: float = math.nan
+    #: Of the claim's probability; of its Bayes factor, if it is against a point.
+    curve: ErrorCurve | None = field(default=None, metadata=FIGURE, compare=False)
 
 
 @dataclass(frozen=True)
@@ -132,6 +282,8 @@ class Accuracy:
     given: str
     #: The posterior mean's MSE over the estimator's.
     curve: Curve = field(metadata=FIGURE, compare=False)
+    #: The usual estimate from the data at hand.
+    estimate: float = field(default=math.nan, metadata=FIGURE)
 
 
 @dataclass(frozen=True)
@@ -143,10 +295,32 @@ class Power:
 
 @dataclass(frozen=True)
 class DecisionRule:
-    #: The chance of accepting the claim when the quantity equals its bound.
+    #: The chance of accepting the claim when the quantity equals its bound; the worse of two.
     type_one_error: float
     type_one_error_mcse: float
     #: At the true values beyond the bound where it first rises to 50%, 80% and 90%, if it does.
     power: tuple[Power, ...]
     given: str
     curve: Curve = field(metadata=FIGURE, compare=False)
+    #: The true value that ``type_one_error`` is for; nan for the claim's bound.
+    at: float = math.nan
+
+
+@dataclass(frozen=True)
+class Operating:
+    """Of the posterior, over refits of data simulated at one true value of the claim's quantity."""
+
+    truth: float
+    claim_true: bool
+    replicates: int
+    #: Fits left out since they failed their diagnostics.
+    failed: int
+    bias: float
+    bias_error: float
+    mse: float
+    mse_error: float
+    coverage: float
+    coverage_error: float
+    #: The type I error where the claim is false, and the power where it is true.
+    acceptance: float
+    acceptance_error: float

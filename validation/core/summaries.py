@@ -17,7 +17,7 @@ class Curve:
 
 @dataclass(frozen=True)
 class MarginalSummary:
-    """Intervals hold 95%. A moment that does not exist is nan or inf, and null in JSON."""
+    """A moment that does not exist is nan or inf, and null in JSON."""
 
     mean: float
     sd: float
@@ -58,6 +58,10 @@ class Posteriors:
     n: float = math.nan
     #: What ``n`` counts, in the plural.
     unit: str = "observations"
+    #: What the user calls the observations, such as the name of their column.
+    outcome: str | None = field(default=None, metadata=FIGURE)
+    #: The probability that each interval holds.
+    level: float = 0.95
     prior_call: str = ""
     posterior_call: str = ""
     posterior: dict[str, MarginalSummary] = field(default_factory=dict)
@@ -65,6 +69,9 @@ class Posteriors:
     names: dict[str, str] = field(default_factory=dict)
     groups: dict[str, Group] = field(default_factory=dict)
     differences: tuple[Difference, ...] = ()
+    #: The chance that each group's parameter is the highest, and what choosing it stands to lose.
+    probability_best: dict[str, float] = field(default_factory=dict)
+    expected_loss: dict[str, float] = field(default_factory=dict)
     #: By label: "posterior" and, where there are such, "prior" and "likelihood", with peaks of 1.
     curves: dict[str, dict[str, Curve]] = field(
         default_factory=dict, metadata=FIGURE, compare=False

@@ -1,13 +1,15 @@
 """Exact marginals as plain numbers."""
 
-from conjugate import Family, InputError
+import numpy as np
+
+from conjugate import Family, InputError, checks
 from conjugate.distributions import Distribution
 from validation.core.summaries import MarginalSummary
 
 
-def summarise(distribution: Distribution) -> MarginalSummary:
-    low, high = distribution.interval()
-    hdr = tuple((start, stop) for start, stop in distribution.hdr().tolist())
+def summarise(distribution: Distribution, level: float = 0.95) -> MarginalSummary:
+    low, high = distribution.interval(level)
+    hdr = tuple((start, stop) for start, stop in distribution.hdr(level).tolist())
     return MarginalSummary(
         mean=float(distribution.mean()),
         sd=float(distribution.std()),
@@ -19,8 +21,8 @@ def summarise(distribution: Distribution) -> MarginalSummary:
     )
 
 
-def marginals(posterior: Family) -> dict[str, MarginalSummary]:
-    return {label: summarise(posterior.marginal(label)) for label in posterior.labels}
+def marginals(posterior: Family, level: float = 0.95) -> dict[str, MarginalSummary]:
+    return {label: summarise(posterior.marginal(label), level) for label in posterior.labels}
 
 
 def require_single(name: str, value: object) -> Family:
@@ -33,3 +35,9 @@ def require_single(name: str, value: object) -> Family:
             "Data with an extra axis, such as a one-column table, make a batch"
         )
     return value
+
+
+def one_probability(name: str, value: object) -> float:
+    if np.ndim(checks.real(name, value)):
+        raise InputError(f"{name} must be one number, not {value!r:.60}")
+    return float(checks.probability(name, value))

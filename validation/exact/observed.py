@@ -69,3 +69,9 @@ def observe_groups(
         except InputError as error:
             raise InputError(f"in group {name!r}: {error}") from None
     return groups
+
+
+def outcome_name(y: object) -> str | None:
+    """That of a pandas column."""
+    name = getattr(y, "name", None)
+    return name if isinstance(name, str) else None

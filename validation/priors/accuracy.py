@@ -80,14 +80,18 @@ def accuracy(problem: Problem) -> Accuracy:
     # Draw the stretch nearest the prior's centre, with a margin on each side.
     middle = problem.centre(problem.prior)
     low, high = min(wins, key=lambda w: max(w[0] - middle, middle - w[1]), default=edges[[0, -1]])
+    estimate = float(
+        problem.prior.by_label(problem.prior.estimate(problem.statistics))[problem.label]
+    )
     x = np.linspace(
         max(1.4 * low - 0.4 * high, truths[0]), min(1.4 * high - 0.4 * low, truths[-1]), 41
     )
-    given = (
-        declared(problem.prior, Replicable)
-        .replication(problem.label, problem.statistics, fine=False)
-        .given
+    if problem.support.inside(estimate):
+        # The reader wants to know about true values like the one that the data suggest.
+        around = problem.ladder(estimate, 2 * problem.standard_error, 2)
+        x = np.union1d(x, np.linspace(min(x[0], around[0]), max(x[-1], around[1]), 21))
+    study = declared(problem.prior, Replicable).replication(
+        problem.label, problem.statistics, False
     )
-    return Accuracy(
-        wins, (float(truths[0]), float(truths[-1])), given, Curve(x, mse_ratio(problem, x))
-    )
+    searched = (float(truths[0]), float(truths[-1]))
+    return Accuracy(wins, searched, study.given, Curve(x, mse_ratio(problem, x)), estimate)

@@ -1,4 +1,4 @@
-"""The answer under other priors: the user's, automatic ones, and a sweep of its strength."""
+"""The answer under other priors: the user's and automatic ones."""
 
 from collections.abc import Container
 from contextlib import suppress
@@ -15,39 +15,46 @@ from conjugate.appraisal import (
 )
 from conjugate.arrays import Array
 from conjugate.distributions.roots import crossings
-from conjugate.family import Statistics
 from conjugate.parameters import REAL
-from validation.core.claim import Claim
-from validation.core.prior_answers import Alternative, Answer, Strength
-from validation.core.summaries import Curve
-from validation.exact.curves import peak_scaled, plot_ranges
+from validation.core.prior_answers import Alternative
 from validation.priors.conflict import p_values
 from validation.priors.problem import Problem
 from validation.priors.vague import MOST_PULL, vague
 from validation.priors.worth import effective_sample_size
 
 _ROBUST_WEIGHT = 0.2
-_STRENGTHS = [0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 0.75, 1, 1.5, 2, 5, 10, 20, 50, 100]
 
 
-def _answer(prior: Family, posterior: Family, claim: Claim) -> Answer:
-    marginal = posterior.marginal(claim.label)
-    low, median, high = map(float, marginal.ppf(np.array([0.025, 0.5, 0.975])))
-    mean, sd, probability = map(
-        float, (marginal.mean(), marginal.std(), claim.probability(marginal))
-    )
-    if claim.stated and np.isnan(probability):
+def alternative(name: str, problem: Problem, kind: str = "given") -> Alternative:
+    """The answer under ``problem.prior``."""
+    prior, claim = problem.prior, problem.claim
+    marginal = problem.posterior.marginal(claim.label)
+    low, median, high = marginal.ppf(levels(problem.level)).tolist()
+    probability = float(problem.probability(problem.posterior))
+    if claim.has_probability and np.isnan(probability):
         raise UndefinedError("its posterior is beyond the range of floating-point numbers")
-    return Answer(repr(prior), mean, sd, median, (low, high), probability)
+    conflict = np.nan
+    # A reference prior states no belief for the data to contradict.
+    if kind != "reference":
+        with suppress(InputError):
+            conflict = float(p_values(prior, problem.statistics)[0])
+    return Alternative(
+        prior_call=repr(prior),
+        mean=float(marginal.mean()),
+        sd=float(marginal.std()),
+        median=median,
+        interval=(low, high),
+        claim_probability=probability,
+        bayes_factor=float(problem.measure(prior)) if claim.differs and prior.proper else np.nan,
+        name=name,
+        conflict_p_value=conflict,
+        kind=kind,
+    )
 
 
-def alternative(name: str, prior: Family, statistics: Statistics, claim: Claim) -> Alternative:
-    answer = _answer(prior, prior.absorb(statistics), claim)
-    try:
-        conflict = float(p_values(prior, statistics)[0])
-    except InputError:
-        conflict = np.nan
-    return Alternative(**vars(answer), name=name, conflict_p_value=conflict)
+def levels(level: float) -> Array:
+    """Those of an equal-tailed interval's ends, with the median between."""
+    return np.array([0.5 - level / 2, 0.5, 0.5 + level / 2])
 
 
 class Made(NamedTuple):
@@ -77,8 +84,9 @@ def _sceptical(problem: Problem) -> Made:
     heaviest = max(problem.prior.parts, key=lambda part: part[0])[1]
     size = _sceptics_size(problem, heaviest)
     worth = "worth at least a quarter of the data"
+    centred = "even odds on the claim" if problem.claim.one_sided else "centred on the nearer end"
     candidates = [
-        Made(_at_even_odds(problem, heaviest, size), f"even odds on the claim, and {worth}"),
+        Made(_at_even_odds(problem, heaviest, size), f"{centred}, and {worth}"),
         Made(_sized(problem, heaviest, size), f"the stated centre, against the claim, and {worth}"),
     ]
     stated = problem.probability(problem.posterior)
@@ -98,14 +106,14 @@ def _sceptics_size(problem: Problem, heaviest: Family) -> float:
     wanted = problem.n / 4
     with suppress(UndefinedError):
         wanted = max(wanted, effective_sample_size(problem).size)
-    trial = _sized(problem, centred_at(heaviest, problem.label, problem.claim.bound), wanted)
+    trial = _sized(problem, centred_at(heaviest, problem.label, problem.bound), wanted)
     # ELIR can fall short of the size that the update uses, by a constant.
     return 2 * wanted - effective_sample_size(replace(problem, prior=trial)).size
 
 
 def _at_even_odds(problem: Problem, heaviest: Family, size: float) -> Family:
     """With its median on the claim's bound. A skewed prior with its mean there takes a side."""
-    centred = _sized(problem, centred_at(heaviest, problem.label, problem.claim.bound), size)
+    centred = _sized(problem, centred_at(heaviest, problem.label, problem.bound), size)
     if problem.support is REAL:
         return centred
 
@@ -113,7 +121,9 @@ def _at_even_odds(problem: Problem, heaviest: Family, size: float) -> Family:
         return _sized(problem, problem.adjusted(centred, shift), size)
 
     shifts = np.sinh(np.linspace(-6, 6, 49))
-    found = crossings(lambda shift: problem.probability(moved(shift)) - 0.5, shifts).at
+    found = crossings(
+        lambda shift: moved(shift).marginal(problem.label).cdf(problem.bound) - 0.5, shifts
+    ).at
     return moved(found[0]) if found.size else centred
 
 
@@ -128,52 +138,16 @@ AUTOMATIC = {"vague": _vague, "reference": _reference, "sceptical": _sceptical, 
 def automatic(problem: Problem, kind: str, taken: Container[str]) -> Alternative:
     """``taken`` holds the names of the user's own priors."""
     prior, meaning = AUTOMATIC[kind](problem)
-    row = alternative(automatic_name(kind, taken), prior, problem.statistics, problem.claim)
-    if kind == "reference":
-        # It states no belief for the data to contradict.
-        row = replace(row, conflict_p_value=np.nan)
+    row = alternative(automatic_name(kind, taken), replace(problem, prior=prior), kind)
     return replace(row, meaning=meaning)
+
+
+def automatic_kinds(problem: Problem) -> list[str]:
+    """Against a point, an improper prior has no Bayes factor and a sceptic has no side to take."""
+    if problem.claim.differs:
+        return ["vague", "robust"]
+    return [kind for kind in AUTOMATIC if problem.prior.proper or kind != "reference"]
 
 
 def automatic_name(kind: str, taken: Container[str]) -> str:
     return f"automatic {kind}" if kind in taken else kind
-
-
-def strengths(problem: Problem) -> tuple[Strength, ...]:
-    """All on one range of values, so that the curves can be flicked through."""
-    problem.prior.require_proper("strength to vary")
-    priors = problem.adjusted(problem.prior, strength=np.array(_STRENGTHS))
-    posteriors = priors.absorb(problem.statistics)
-    before, after = priors.marginal(problem.label), posteriors.marginal(problem.label)
-    bulk = np.linspace(*plot_ranges(after), 45)
-    low, high = bulk.min(), bulk.max()
-    whole = np.broadcast_to(np.linspace(low, high, 40)[:, None], (40, len(_STRENGTHS)))
-    x = np.r_[whole, bulk, np.linspace(*plot_ranges(before), 30)].clip(low, high)
-    # The prior's peak may lie outside the range, and must still set its scale.
-    with_peak = np.r_[x, before.median()[None]]
-    heights = {"prior": before.logpdf(with_peak), "posterior": after.logpdf(with_peak)}
-    lower, median, upper = after.ppf(np.array([[0.025], [0.5], [0.975]])).tolist()
-    mean, sd = after.mean().tolist(), after.std().tolist()
-    probability = np.broadcast_to(problem.probability(posteriors), len(_STRENGTHS)).tolist()
-    swept = []
-    for i, strength in enumerate(_STRENGTHS):
-        points, kept = np.unique(x[:, i], return_index=True)
-        curves = {
-            name: Curve(points, peak_scaled(with_peak[:, i], height[:, i]).y[kept])
-            for name, height in heights.items()
-        }
-        call = repr(problem.adjusted(problem.prior, strength=strength))
-        interval = (lower[i], upper[i])
-        swept.append(
-            Strength(
-                call,
-                mean[i],
-                sd[i],
-                median[i],
-                interval,
-                probability[i],
-                strength=strength,
-                curves=curves,
-            )
-        )
-    return tuple(swept)

@@ -1,58 +1,80 @@
-"""The public way into a prior check."""
+"""The public way into a prior check, which picks the analysis for a family, a model or arms."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from conjugate import Family, InputError, checks
-from validation.core.analysis import Asker
+from conjugate import Family, InputError
+from validation.core.analysis import Analysis, Asker
 from validation.core.results import Verdict
 from validation.core.seeds import resolve_seed
+from validation.exact.marginals import one_probability
+from validation.exact.observed import outcome_name
 from validation.priors.family_analysis import FamilyAnalysis
 from validation.priors.result import PriorCheck, answer
+
+if TYPE_CHECKING:
+    import pymc as pm
 
 
 @np.errstate(all="ignore")
 def check_prior(
-    prior: Family,
+    prior: "Family | Mapping[str, Family] | pm.Model",
     y: ArrayLike | None = None,
     claim: str | None = None,
     *,
     threshold: float = 0.975,
-    alternatives: Sequence[Family] | Mapping[str, Family] = (),
+    alternatives: Sequence[Any] | Mapping[str, Any] = (),
     summary: Mapping[str, Any] | None = None,
     by: ArrayLike | None = None,
     names: Mapping[str, str] | None = None,
+    level: float = 0.95,
+    outcome: str | None = None,
+    unit: str | None = None,
     mcmc: bool = False,
     seed: int | None = None,
-    **design: Any,
+    **options: Any,
 ) -> PriorCheck:
     """Ask what a prior assumes, what it is worth, whether data contradict it, and what it decides.
 
     Parameters
     ----------
     prior
-        A conjugate family whose observations are single numbers, or a mixture of one.
-    y, **design
-        The data, as for ``prior.update``.
+        A conjugate family whose observations are single numbers, or a mixture of one; a dictionary
+        with such a prior for each arm; or a PyMC or Bambi model, which holds its own data.
+    y
+        The observations, as for ``prior.update``.
     claim
-        Such as ``"theta > 0"``. A bare label picks the parameter and makes no claim.
+        One-sided, as ``"theta > 0"``; an interval, as ``"0.1 < theta < 0.3"``; or against a point,
+        as ``"theta != 0"``. A model's entries are labelled as in ArviZ, such as ``b[wrist]``, and
+        arms can be compared, as in ``"active - placebo > 0"``. A bare label makes no claim.
     threshold
         The claim is accepted if its probability reaches this.
     alternatives
-        Other priors to try, as a list or by name.
+        Other priors or models to try, as a list or by name.
     summary
         In place of ``y``: the arguments of ``prior.update_summary``.
     by
         A group's label for each row.
     names
         A name for each parameter's label, such as ``{"beta[1]": "age"}``.
-    mcmc, seed
-        Whether to cross-check the posterior with PyMC, and that run's seed.
+    level
+        The probability that each interval holds.
+    outcome, unit
+        What the report calls the observations and counts them in, such as "weight change" and
+        "patients".
+    mcmc
+        Whether to cross-check a family's posterior with PyMC.
+    seed
+        For whatever is sampled. The same seed gives the same numbers.
+    **options
+        For a family, the design as for ``prior.update``, such as ``trials``. For a model,
+        ``draws``, ``refits``, ``progress``, and ``truth`` with ``replicates`` to ask for error
+        rates by simulation.
 
     Returns
     -------
@@ -68,39 +90,45 @@ def check_prior(
     --------
     >>> from conjugate import BetaBinomial
     >>> check = check_prior(BetaBinomial(4, 6), [14], "theta < 0.2", trials=100)
-    >>> round(check.claim_probability, 4)
-    0.849
+    >>> round(check.claim_probability, 4), round(check.bayes_factor, 2)
+    (0.849, 60.02)
     """
-    if mcmc and summary is not None:
-        raise InputError("the MCMC cross-check needs the observations, not a summary")
-    if np.ndim(threshold):
-        raise InputError(f"threshold must be one number, not {threshold!r:.60}")
-    analysis = FamilyAnalysis(
-        prior,
-        y,
-        claim,
-        threshold=float(checks.probability("threshold", threshold)),
-        alternatives=_named(alternatives),
-        summary=summary,
-        by=by,
-        names=names or {},
-        design=design,
-    )
+    common: dict[str, Any] = {
+        "threshold": one_probability("threshold", threshold),
+        "level": one_probability("level", level),
+        "alternatives": _named(alternatives, "prior" if _is_conjugate(prior) else "model"),
+    }
+    if mcmc and (summary is not None or not isinstance(prior, Family)):
+        raise InputError("the MCMC cross-check needs one conjugate prior and the observations")
+    analysis: Analysis
+    if isinstance(prior, Family):
+        analysis = FamilyAnalysis(
+            prior, y, claim, **common, summary=summary, by=by, names=names or {}, design=options
+        )
+    else:
+        raise InputError(f"prior must be one of conjugate's families, not {prior!r:.60}")
     ask = Asker()
     check = answer(analysis, ask)
-    if not mcmc:
+    check = replace(
+        check, outcome=outcome or outcome_name(y) or check.outcome, unit=unit or check.unit
+    )
+    if not (mcmc and isinstance(prior, Family)):
         return check
     from validation.verdict.checks import cross_validate
 
     seed = resolve_seed(seed)
-    comparison = ask("mcmc", partial(cross_validate, prior, y, seed=seed, **design), None)
+    comparison = ask("mcmc", partial(cross_validate, prior, y, seed=seed, **options), None)
     verdict = comparison.verdict if comparison else Verdict.INCONCLUSIVE
     return replace(check, mcmc=comparison, verdict=verdict, seed=seed)
 
 
-def _named(alternatives: Sequence[Family] | Mapping[str, Family]) -> Mapping[str, Family]:
+def _is_conjugate(prior: object) -> bool:
+    return isinstance(prior, Family | Mapping)
+
+
+def _named(alternatives: Sequence[Any] | Mapping[str, Any], noun: str) -> Mapping[str, Any]:
     if isinstance(alternatives, Mapping):
         return {str(name): prior for name, prior in alternatives.items()}
     if not isinstance(alternatives, list | tuple):
-        raise InputError(f"alternatives must be a list of priors, not {alternatives!r:.60}")
-    return {f"prior {number}": prior for number, prior in enumerate(alternatives, 2)}
+        raise InputError(f"alternatives must be a list of {noun}s, not {alternatives!r:.60}")
+    return {f"{noun} {number}": prior for number, prior in enumerate(alternatives, 2)}

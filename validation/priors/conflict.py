@@ -15,7 +15,7 @@ from conjugate.family import Statistics
 from validation.core.analysis import Asker, Conflicts
 from validation.core.prior_answers import Borrowing, Conflict, StatisticCheck
 from validation.priors.problem import Problem
-from validation.priors.vague import widest_split
+from validation.priors.vague import own_split, widest_split
 
 
 def p_values(prior: Family, statistics: Statistics) -> tuple[Array, list[Array]]:
@@ -30,7 +30,7 @@ def p_values(prior: Family, statistics: Statistics) -> tuple[Array, list[Array]]
         return -np.expm1(len(each) * np.log1p(-np.min(each, axis=0))), each
 
 
-def check_conflict(prior: Family, statistics: Statistics) -> Conflict:
+def check_conflict(prior: Family, statistics: Statistics, level: float) -> Conflict:
     overall, each = p_values(prior, statistics)
     if np.isnan(overall):
         raise UndefinedError(
@@ -38,7 +38,7 @@ def check_conflict(prior: Family, statistics: Statistics) -> Conflict:
         )
     steps, checks = declared(prior, Predicting).predicted(statistics), []
     for step, p_value in zip(steps, each, strict=True):
-        low, high = map(float, step.distribution.interval())
+        low, high = map(float, step.distribution.interval(level))
         checks.append(StatisticCheck(step.label, float(step.value), (low, high), float(p_value)))
     return Conflict(float(overall), tuple(checks), steps[0].caveat or None)
 
@@ -47,12 +47,14 @@ def borrowing(problem: Problem) -> Borrowing | None:
     if len(problem.prior.parts) == 1 or not (split := widest_split(problem)):
         return None
     after = [w for i, (w, _) in enumerate(problem.posterior.parts) if i not in split.places]
-    p_value = check_conflict(split.informative, problem.statistics).p_value
-    return Borrowing(split.weight, float(np.exp(after).sum()), p_value)
+    p_value = check_conflict(split.informative, problem.statistics, problem.level).p_value
+    return Borrowing(
+        split.weight, float(np.exp(after).sum()), p_value, own_split(problem) is not None
+    )
 
 
 def conflicts_of(problem: Problem, ask: Asker) -> Conflicts:
-    whole = partial(check_conflict, problem.prior, problem.statistics)
+    whole = partial(check_conflict, problem.prior, problem.statistics, problem.level)
     return Conflicts(
         conflict=ask("conflict", whole, Conflict()),
         borrowing=ask("borrowing", partial(borrowing, problem), None),

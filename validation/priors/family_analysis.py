@@ -17,18 +17,22 @@ from validation.core.analysis import (
     Performance,
     Worth,
 )
+from validation.core.grammar import parse_claim
+from validation.core.prior_answers import Sensitivity
 from validation.exact.marginals import marginals
 from validation.exact.observed import observe, observe_groups
 from validation.exact.posterior import posteriors_of
 from validation.priors.accuracy import accuracy
-from validation.priors.alternatives import AUTOMATIC, alternative, automatic, strengths
+from validation.priors.alternatives import alternative, automatic, automatic_kinds
 from validation.priors.conflict import conflicts_of
-from validation.priors.grammar import parse_claim
+from validation.priors.evidence import bayes_factor, bayes_factor_curve
 from validation.priors.groups import check_group
+from validation.priors.local_sensitivity import sensitivities
 from validation.priors.operating import decision_rule
 from validation.priors.power_scaling import power_scaling
 from validation.priors.prediction import data_histogram, histogram_name, predict
 from validation.priors.problem import Problem
+from validation.priors.slider import strengths
 from validation.priors.tipping import tipping_points
 from validation.priors.worth import worth_of
 
@@ -47,6 +51,7 @@ class FamilyAnalysis:
         summary: Mapping[str, Any] | None,
         by: Array,
         names: Mapping[str, str],
+        level: float,
         design: Mapping[str, Array],
     ) -> None:
         self._observe = partial(observe, y=y, summary=summary, design=design)
@@ -56,19 +61,36 @@ class FamilyAnalysis:
             raise InputError("priors can be checked only where each observation is one number")
         if not self._observed.n:
             raise InputError("there are no data to check the prior against")
-        stated = parse_claim(claim, prior, names)
-        self._problem = Problem(prior, self._observed.statistics, stated, threshold)
+        stated = parse_claim(claim, prior.labels, names)
+        support = prior.locate(stated.label)[0].support
+        if not all(support.inside(end) for end in stated.ends):
+            raise InputError(
+                f"{stated.label} is always {support.description}, so no data can bear on "
+                f"{'one end of ' if len(stated.ends) > 1 else ''}{stated}"
+            )
+        self._problem = Problem(prior, self._observed.statistics, stated, threshold, level)
         self._given, self._names = alternatives, names
 
     def conclusion(self, ask: Asker) -> Conclusion:
         problem, observed = self._problem, self._observed
-        exact = posteriors_of(problem.prior, observed, self._groups, self._names, [problem.label])
+        exact = posteriors_of(
+            problem.prior, observed, self._groups, self._names, [problem.label], problem.level
+        )
+        evidence = curve = None
+        if problem.claim.stated:
+            evidence = ask("bayes_factor", partial(bayes_factor, problem), None)
+        if evidence:
+            curve = ask("evidence_curve", partial(bayes_factor_curve, problem), None)
         return Conclusion(
             **vars(exact),
             claim=problem.claim,
             threshold=problem.threshold,
             claim_probability=float(problem.probability(problem.posterior)),
-            prediction=ask("prediction", partial(predict, problem.posterior, observed.data), None),
+            evidence=evidence,
+            evidence_curve=curve,
+            prediction=ask(
+                "prediction", partial(predict, problem.posterior, observed, problem.level), None
+            ),
             group_checks=tuple(
                 check_group(name, replace(problem, statistics=rows.statistics), rows, self._given)
                 for name, rows in self._groups.items()
@@ -77,12 +99,15 @@ class FamilyAnalysis:
 
     def assumptions(self, ask: Asker) -> Assumptions:
         prior, data = self._problem.prior, self._observed.data
+        level = self._problem.level
         probability = self._problem.probability(prior) if prior.proper else math.nan
         drawn = ask("histogram", partial(data_histogram, self._problem.posterior, data), None)
         return Assumptions(
-            prior=ask("prior", partial(marginals, prior), None),
+            prior=ask("prior", partial(marginals, prior, level), None),
             prior_claim_probability=float(probability),
-            prior_prediction=ask("prior_prediction", partial(predict, prior, data), None),
+            prior_prediction=ask(
+                "prior_prediction", partial(predict, prior, self._observed, level), None
+            ),
             histogram=drawn,
             histogram_name=histogram_name(prior, data),
         )
@@ -91,22 +116,23 @@ class FamilyAnalysis:
         return worth_of(self._problem, ask)
 
     def conflicts(self, ask: Asker) -> Conflicts:
-        return conflicts_of(self._problem, ask)
+        sensitivity = ask(
+            "sensitivity", partial(sensitivities, self._problem), dict[str, Sensitivity]()
+        )
+        return replace(conflicts_of(self._problem, ask), sensitivity=sensitivity)
 
     def other_priors(self, ask: Asker) -> OtherPriors:
         problem = self._problem
-        rows = [alternative("stated", problem.prior, problem.statistics, problem.claim)]
+        rows = [alternative("stated", problem, "stated")]
         for name, other in self._given.items():
             try:
                 statistics = self._observe(other).statistics
-                rows.append(alternative(name, other, statistics, problem.claim))
+                rows.append(alternative(name, replace(problem, prior=other, statistics=statistics)))
             except UndefinedError as error:
                 ask.unanswered[f"alternative {name}"] = str(error)
             except InputError as error:
                 raise InputError(f"under {name}: {error}") from None
-        for kind in AUTOMATIC:
-            if kind == "reference" and not problem.prior.proper:
-                continue
+        for kind in automatic_kinds(problem):
             if row := ask(f"{kind}_prior", partial(automatic, problem, kind, self._given), None):
                 rows.append(row)
         return OtherPriors(

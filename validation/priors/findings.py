@@ -1,18 +1,28 @@
 """What a referee would ask about first, picked out of a prior check's tables."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
-from validation.core.analysis import Answers
+from validation.core.analysis import Answers, Conflicts
 from validation.core.findings import Finding
-from validation.core.prior_answers import CONFLICT_LEVEL, Answer, Scaled
+from validation.core.prior_answers import (
+    CONFLICT_LEVEL,
+    POSSIBLE_CONFLICT,
+    STRONG_PRIOR,
+    TippingPoint,
+)
 
 #: A type I error this many times the threshold's own leads the report.
 _INFLATED = 2
 
 
 def findings(check: Answers) -> tuple[Finding, ...]:
-    return (*_of_groups(check), *_of_conflict(check), *_of_errors(check), *_of_other_priors(check))
+    found = [*_of_groups(check), *_of_conflict(check, None)]
+    for arm, conflicts in check.conflicts_by_arm.items():
+        found += _of_conflict(conflicts, arm)
+    if check.fit:
+        found += _of_power_scaling(check)
+    return (*found, *_of_errors(check), *_of_other_priors(check))
 
 
 def _of_groups(check: Answers) -> Iterator[Finding]:
@@ -28,41 +38,81 @@ def _of_groups(check: Answers) -> Iterator[Finding]:
             yield Finding("reversed in group", row.name, details={"under": under})
 
 
-def _of_conflict(check: Answers) -> Iterator[Finding]:
-    if check.conflict.found:
-        yield Finding("conflict", details={"conflict": check.conflict})
-    elif check.borrowing and check.borrowing.conflict_p_value < CONFLICT_LEVEL:
-        yield Finding("absorbed", details={"borrowing": check.borrowing})
-    elif check.conflict.checks:
-        yield Finding("no conflict", details={"conflict": check.conflict})
+def _of_conflict(checked: Conflicts, arm: str | None) -> Iterator[Finding]:
+    if checked.conflict.found:
+        yield Finding("conflict", arm, details={"conflict": checked.conflict})
+    elif checked.borrowing and checked.borrowing.conflict_p_value < CONFLICT_LEVEL:
+        yield Finding("absorbed", arm, details={"borrowing": checked.borrowing})
+    elif checked.conflict.checks:
+        yield Finding("no conflict", arm, details={"conflict": checked.conflict})
+
+
+def _of_power_scaling(check: Answers) -> Iterator[Finding]:
+    """A model has no exact check of conflict, so priorsense's diagnosis takes its place."""
+    ranked = sorted(check.sensitivity, key=lambda label: -check.sensitivity[label].prior)
+    flagged = False
+    for kind, diagnosis in (("sensitive", POSSIBLE_CONFLICT), ("strong prior", STRONG_PRIOR)):
+        labels = [label for label in ranked if check.sensitivity[label].diagnosis == diagnosis]
+        alone = [row for row in check.sensitivity_by_prior if row.diagnosis == diagnosis]
+        if labels or alone:
+            flagged = True
+            yield Finding(kind, details={"labels": labels, "alone": alone})
+    if ranked and not flagged:
+        yield Finding("insensitive", ranked[0], check.sensitivity[ranked[0]].prior)
 
 
 def _of_errors(check: Answers) -> Iterator[Finding]:
-    rule, nominal = check.decision_rule, 1 - check.threshold
-    if rule and rule.type_one_error - 2 * rule.type_one_error_mcse > _INFLATED * nominal:
-        yield Finding("type I error", size=rule.type_one_error)
-
-
-def _reversing[Row: Answer | Scaled](check: Answers, rows: Iterable[Row]) -> list[Row]:
-    stated = check.accepts(check.claim_probability)
-    known = [row for row in rows if not math.isnan(row.claim_probability)]
-    return [row for row in known if check.accepts(row.claim_probability) != stated]
+    rates = [
+        (row.acceptance, row.acceptance_error) for row in check.operating if not row.claim_true
+    ]
+    if rule := check.decision_rule:
+        rates.append((rule.type_one_error, rule.type_one_error_mcse))
+    inflated = [r for r in rates if r[0] - 2 * r[1] > _INFLATED * (1 - check.threshold)]
+    if inflated:
+        rate, error = max(inflated)
+        yield Finding("type I error", size=rate, details={"error": error})
 
 
 def _of_other_priors(check: Answers) -> Iterator[Finding]:
-    if not check.claim.stated:
+    if not check.claim.stated or not check.alternatives:
         return
-    powers = _reversing(check, check.power_scaling)
-    priors = [*_reversing(check, check.alternatives), *(s for s in powers if s.part == "prior")]
+    stated = check.decision()
+    others = [row for row in check.alternatives[1:] if row.prior_call != check.prior_call]
+    powers = [row for row in check.power_scaling if check.reverses(row)]
+    priors = [*filter(check.reverses, others), *(row for row in powers if row.part == "prior")]
     if priors:
         yield Finding("reversed", details={"rows": priors})
-    if tipped := [point for point in check.tipping_points if point.prior_call]:
-        nearest = min(tipped, key=lambda point: round(point.distance, 6))
-        yield Finding("tips", details={"point": nearest})
-    frames = _reversing(check, check.strengths)
+    if stated is None and (clear := [row for row in others if check.decision(row) is not None]):
+        yield Finding("decided elsewhere", details={"rows": clear})
+    if tipped := nearest_first(check.tipping_points):
+        yield Finding("tips", details={"points": tipped})
+    frames = list(filter(check.reverses, check.strengths))
     frames.sort(key=lambda frame: round(abs(math.log(frame.strength)), 9))
-    if further := [*frames[:1], *(s for s in powers if s.part == "likelihood")]:
+    if further := [*frames[:1], *(row for row in powers if row.part == "likelihood")]:
         yield Finding("reversed further", details={"rows": further, "also": tipped or priors})
-    others = [row for row in check.alternatives[1:] if row.prior_call != check.prior_call]
-    if same := [row for row in others if row not in priors]:
+    if stated is None:
+        return
+    if same := [row for row in others if check.decision(row) == stated]:
         yield Finding("unchanged", details={"rows": same})
+    undecided = [row for row in others if check.decision(row) is None]
+    if close := [row for row in undecided if not math.isnan(row.claim_probability)]:
+        yield Finding("too close", details={"rows": close})
+    if unsound := [row for row in undecided if row.trouble]:
+        yield Finding("unsound refits", details={"rows": unsound})
+    if check.cut_short:
+        yield Finding("cut short")
+
+
+def nearest_first(points: tuple[TippingPoint, ...]) -> list[TippingPoint]:
+    """Those that tip, without any that lies beyond another in the same direction."""
+    nearest: dict[tuple[str, str, bool], TippingPoint] = {}
+    tipped = [point for point in points if point.accepted_above is not None]
+    for point in sorted(tipped, key=lambda point: abs(point.value - point.stated)):
+        nearest.setdefault((point.variable, point.quantity, point.value > point.stated), point)
+    return sorted(nearest.values(), key=_remoteness)
+
+
+def _remoteness(point: TippingPoint) -> float:
+    if not math.isnan(point.distance):
+        return round(point.distance, 6)
+    return abs(point.value - point.stated) / (abs(point.value) + abs(point.stated) or 1)

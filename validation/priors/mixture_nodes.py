@@ -44,7 +44,8 @@ def joint_nodes(
             label, _, own = over.conditionals(values)[depth]
             marks = _marks(families, values, depth, weights.shape) if depth else first_marks
             if label == claim.label:
-                marks = np.concatenate([marks, np.full((1, *weights.shape), claim.bound)])
+                ends = [np.full((1, *weights.shape), end) for end in claim.ends]
+                marks = np.concatenate([marks, *ends])
             points, shares = score_nodes(own, _scores(depth), marks, _ORDER)
             values[label] = over.locate(label)[0].support.interior(points)
             weights = weights * shares

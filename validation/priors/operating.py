@@ -36,6 +36,10 @@ def acceptance(problem: Problem, truths: Array) -> Callable[[Array], tuple[Array
 
     spread = study.statistic(truths)
     grid = np.unique(np.r_[spread.ppf(1e-14).min(), spread.median(), spread.isf(1e-14).max()])
+    if not problem.claim.one_sided:
+        # The prior shifts the narrow stretch of statistics that are accepted.
+        steps = spread.at_score(np.linspace(-0.5, 0.5, 3)[:, None])
+        grid = np.union1d(grid, np.linspace(steps[:, :-1], steps[:, 1:], 5))
     flips = crossings(margin, grid[:, None])
     edges, columns = flips.at, np.eye(len(study.weights))[flips.column]
     if spread.discrete:
@@ -54,29 +58,36 @@ def acceptance(problem: Problem, truths: Array) -> Callable[[Array], tuple[Array
 
 
 def decision_rule(problem: Problem) -> DecisionRule:
-    problem.claim.require_stated()
-    bound, side = problem.claim.bound, 1 if problem.claim.above else -1
-    truths = problem.ladder(bound, problem.limit(1e8 * problem.standard_error, 12.0), 101)
+    claim = problem.claim
+    claim.require_probability()
+    reach = problem.limit(1e8 * problem.standard_error, 12.0)
+    truths = np.concatenate([problem.ladder(end, reach, 101) for end in claim.ends])
+    # A narrow interval may be accepted only near its middle.
+    truths = np.union1d(truths, np.linspace(claim.ends[0], claim.ends[-1], 21))
     chance = acceptance(problem, truths)
 
-    def first_reaching(power: float) -> Array:
+    def first_reaching(power: float) -> list[float]:
+        """On the way from each bound into the values where the claim is true."""
         found = crossings(lambda truth: chance(truth)[0] - power, truths)
-        # Where the claim is false, accepting it is an error and not power.
-        wanted = (found.rising == problem.claim.above) & (side * (found.at - bound) > 0)
-        return found.at[wanted][::side][:1]
+        true = claim.holds(found.at)
+        upwards = found.at[true & found.rising][:1] if claim.above else []
+        downwards = found.at[true & ~found.rising][-1:] if claim.high < np.inf else []
+        return [float(truth) for truth in (*upwards, *downwards)]
 
-    needed = [float(truth) for power in POWERS for truth in first_reaching(power)]
-    shown = np.r_[
-        problem.ladder(bound, 2 * problem.standard_error, 2), needed, first_reaching(0.995)
-    ]
+    needed = [truth for power in POWERS for truth in first_reaching(power)]
+    around = [problem.ladder(end, 2 * problem.standard_error, 2) for end in claim.ends]
+    shown = np.concatenate([*around, needed, first_reaching(0.995)])
     x = np.linspace(shown.min(), shown.max(), 60)
-    type_one, error = map(float, chance(bound))
+    worst = max(claim.ends, key=lambda end: float(chance(end)[0]))
+    type_one, error = map(float, chance(worst))
+    study = declared(problem.prior, Replicable).replication(
+        problem.label, problem.statistics, False
+    )
     return DecisionRule(
         type_one,
         error,
         tuple(Power(truth, *map(float, chance(truth))) for truth in needed),
-        declared(problem.prior, Replicable)
-        .replication(problem.label, problem.statistics, fine=False)
-        .given,
+        study.given,
         Curve(x, chance(x)[0]),
+        worst,
     )

@@ -81,7 +81,7 @@ def scale_prior(problem: Problem, power: float) -> _Figures:
     x, log_mass = x[np.isfinite(log_mass)], log_mass[np.isfinite(log_mass)]
     mass = np.exp(log_mass - log_mass.max())
     mass /= mass.sum()
-    mean, inside = mass @ x, (x > problem.claim.bound) == problem.claim.above
+    mean, inside = mass @ x, problem.claim.holds(x)
     figures = np.array([mean, np.sqrt(mass @ (x - mean) ** 2), mass @ inside])
     # A moment exists only if every component's does.
     exists = np.isfinite([_figures(problem, posterior) for posterior in posteriors]).all(0)

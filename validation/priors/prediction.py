@@ -3,19 +3,24 @@
 import numpy as np
 
 from conjugate import Family, InputError
+from conjugate.appraisal import Predicting, declared
 from conjugate.arrays import Array, Values
 from validation.core.prior_answers import Prediction
 from validation.core.summaries import Curve
 from validation.exact.curves import plot_range
+from validation.exact.observed import Observed
 
 _MOST_ROWS = 200
 _MOST_BINS = 30
 
 
-def predict(family: Family, data: Values) -> Prediction:
+def predict(family: Family, observed: Observed, level: float) -> Prediction:
+    data = observed.data
     design = family.one_more(data)[1] if data else {}
     new = family.predictive(**design)
-    low, high = map(float, new.interval())
+    if is_of_a_total(family, data):
+        return _of_the_total(family, observed, level)
+    low, high = map(float, new.interval(level))
     ends = np.r_[plot_range(new), [data["y"].min(), data["y"].max()] if data else []]
     x = np.union1d(np.linspace(ends.min(), ends.max(), 80), np.linspace(ends[0], ends[1], 40))
     x = np.unique(x.round().clip(0)) if new.discrete else x
@@ -26,6 +31,22 @@ def predict(family: Family, data: Values) -> Prediction:
         rows = new
     curve = Curve(x, rows.pdf(x[:, None]).mean(-1))
     return Prediction(design, float(new.mean()), float(new.std()), (low, high), curve, new.discrete)
+
+
+def is_of_a_total(family: Family, data: Values) -> bool:
+    """One count says little if it is 0 or 1, or if only the total of such counts is known."""
+    new = family.predictive(**(family.one_more(data)[1] if data else {}))
+    return new.discrete and bool(not data or new.support()[1] == 1)
+
+
+def _of_the_total(family: Family, observed: Observed, level: float) -> Prediction:
+    name, seen, total, _ = declared(family, Predicting).predicted(observed.statistics)[0]
+    low, high = map(float, total.interval(level))
+    first, last = plot_range(total)
+    x = np.r_[np.linspace(min(first, seen), max(last, seen), 80), np.linspace(first, last, 40)]
+    x = np.unique(x.round().clip(0))
+    mean, sd = float(total.mean()), float(total.std())
+    return Prediction({}, mean, sd, (low, high), Curve(x, total.pdf(x)), True, name, float(seen))
 
 
 def histogram(y: Array, discrete: bool) -> Curve:
@@ -41,7 +62,7 @@ def histogram(y: Array, discrete: bool) -> Curve:
 
 
 def data_histogram(posterior: Family, data: Values) -> Curve | None:
-    if not data:
+    if not data or is_of_a_total(posterior, data):
         return None
     return histogram(data["y"], posterior.predictive(**posterior.one_more(data)[1]).discrete)
 

@@ -29,6 +29,8 @@ class Problem:
     statistics: Statistics
     claim: Claim
     threshold: float
+    #: The probability that intervals hold.
+    level: float = 0.95
 
     @property
     def label(self) -> str:
@@ -69,6 +71,46 @@ class Problem:
     def margin(self, posterior: Family) -> Array:
         """From 0 up, the claim is accepted."""
         return self.probability(posterior) - self.threshold
+
+    def log_odds(self, family: Family) -> Array:
+        marginal = family.marginal(self.label)
+        return np.log(self.claim.probability(marginal) / self.claim.probability_against(marginal))
+
+    def log_bayes_factor(self, prior: Family) -> Array:
+        """The change in the claim's odds; against a point, the Savage-Dickey density ratio."""
+        posterior = prior.absorb(self.statistics)
+        if self.claim.differs:
+            before, after = prior.marginal(self.label), posterior.marginal(self.label)
+            return before.logpdf(self.claim.bound) - after.logpdf(self.claim.bound)
+        odds = self.log_odds(prior)
+        return np.where(np.isfinite(odds), self.log_odds(posterior) - odds, np.nan)[()]
+
+    def measure(self, prior: Family) -> Array:
+        """What decides under this prior: the claim's probability, or its Bayes factor."""
+        if self.claim.differs:
+            return np.exp(self.log_bayes_factor(prior).clip(-690, 690))
+        return self.probability(prior.absorb(self.statistics))
+
+    def margin_under(self, prior: Family) -> Array:
+        if self.claim.differs:
+            return self.log_bayes_factor(prior)
+        return self.margin(prior.absorb(self.statistics))
+
+    @cached_property
+    def bound(self) -> float:
+        """The claim's bound; of an interval, the end nearer to the posterior."""
+        centre = self.centre(self.posterior)
+        return min(self.claim.ends, key=lambda end: abs(end - centre))
+
+    def sd_at(self, strength: Array) -> Array:
+        return self.adjusted(self.prior, strength=strength).marginal(self.label).std()
+
+    def about(self, label: str) -> "Problem":
+        """The same prior and data, to ask about another parameter. Its centre is the bound."""
+        centre = float(self.posterior.by_label(self.posterior.centre())[label])
+        return Problem(
+            self.prior, self.statistics, Claim(label, centre), self.threshold, self.level
+        )
 
     def in_blocks(self, function: Callable[[Array], Array], points: Array, each: int) -> Array:
         """``function`` on a long first axis, where one point takes ``each`` numbers to work out."""

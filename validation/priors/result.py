@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from validation.core.analysis import Analysis, Answers, Asker
 from validation.core.results import Result, Verdict
 from validation.priors.findings import findings
-from validation.text import prior_sections, priors
+from validation.text import prior_paragraph, prior_sections, priors
 
 if TYPE_CHECKING:
     from validation.verdict.comparison import Comparison
@@ -22,6 +23,10 @@ class PriorCheck(Result, Answers):
     ----------
     claim_probability, posterior
         The claim's posterior probability, and each parameter's mean, sd and intervals.
+    bayes_factor
+        For the claim against its opposite or, for a claim with ``!=``, against the point.
+    sensitivity
+        For each label: priorsense's sensitivity to the prior and the likelihood, and its diagnosis.
     effective_sample_size, prior_weight
         What the prior is worth in data, and its share of the posterior mean.
     conflict
@@ -42,10 +47,9 @@ class PriorCheck(Result, Answers):
     10.0
     """
 
-    #: The PyMC cross-check, with its verdict and seed, if one was asked for.
+    #: The PyMC cross-check, with its verdict, if one was asked for.
     mcmc: Comparison | None = None
     verdict: Verdict | None = None
-    seed: int | None = None
 
     def opening(self) -> list[str]:
         """The sentences that lead the report."""
@@ -56,23 +60,27 @@ class PriorCheck(Result, Answers):
             said.append(f"The PyMC cross-check gave no verdict: {self.unanswered['mcmc']}.")
         return said
 
+    def paragraph(self) -> str:
+        """The methods and the findings, to adapt for a paper."""
+        return "" if self.trouble else prior_paragraph.paragraph(self)
+
     def describe(self) -> str:
         blocks = ["\n".join(self.opening())]
         for section in prior_sections.sections(self):
             blocks += [f"== {section.title}", *map(str, section.blocks)]
         if self.mcmc:
             blocks += ["== Does MCMC agree?", self.mcmc.describe()]
+        if paragraph := self.paragraph():
+            blocks += ["== For a paper", paragraph]
         return "\n\n".join(blocks)
 
 
 def answer(analysis: Analysis, ask: Asker) -> PriorCheck:
-    check = PriorCheck(
-        **vars(analysis.conclusion(ask)),
-        **vars(analysis.assumptions(ask)),
-        **vars(analysis.worth(ask)),
-        **vars(analysis.conflicts(ask)),
-        **vars(analysis.other_priors(ask)),
-        **vars(analysis.performance(ask)),
-        unanswered=ask.unanswered,
-    )
+    conclusion = analysis.conclusion(ask)
+    fields = vars(conclusion) | vars(analysis.assumptions(ask))
+    if not (conclusion.fit and conclusion.fit.trouble):
+        fields |= vars(analysis.worth(ask)) | vars(analysis.conflicts(ask))
+        fields |= vars(analysis.other_priors(ask)) | vars(analysis.performance(ask))
+    factor = conclusion.evidence.value if conclusion.evidence else math.nan
+    check = PriorCheck(**fields, bayes_factor=factor, unanswered=ask.unanswered)
     return replace(check, findings=findings(check))

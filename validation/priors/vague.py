@@ -67,7 +67,7 @@ def weight_split(problem: Problem) -> Split:
     """The stated mixture's own split, or the whole prior against a vague one at the bound."""
     if found := own_split(problem):
         return found
-    wide = problem.prior.vague(problem.statistics, **{problem.label: problem.claim.bound})
+    wide = problem.prior.vague(problem.statistics, **{problem.label: problem.bound})
     return Split(problem.prior, _light(wide, problem.statistics, _MOST_PULL_AS_COMPONENT), 1.0)
 
 

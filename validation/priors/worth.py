@@ -15,6 +15,7 @@ from conjugate.appraisal import (
 from conjugate.arrays import Array, stack_last
 from conjugate.distributions import Mixed
 from validation.core.analysis import Asker, Worth
+from validation.core.prior_answers import Weight
 from validation.priors.mixture_nodes import joint_nodes
 from validation.priors.problem import Problem
 
@@ -30,14 +31,15 @@ def worth_of(problem: Problem, ask: Asker) -> Worth:
     unknown = SampleSize(math.nan, None)
     size = ask("effective_sample_size", partial(effective_sample_size, problem), unknown)
     pairs = zip(problem.prior.parts, problem.posterior.parts, strict=True)
-    weights = tuple((math.exp(before), math.exp(after)) for (before, _), (after, _) in pairs)
+    mixed = tuple((math.exp(before), math.exp(after)) for (before, _), (after, _) in pairs)
     return Worth(
         effective_sample_size=size.size,
         effective_sample_size_method=size.method,
         effective_sample_size_note=size.reason,
         data_size=float(problem.prior.data_size(problem.statistics)),
         prior_weight=ask("prior_weight", partial(prior_weight, problem), math.nan),
-        mixture_weights=weights if len(weights) > 1 else (),
+        mixture_weights=mixed if len(mixed) > 1 else (),
+        weights=ask("weights", partial(weights, problem), ()),
     )
 
 
@@ -142,3 +144,16 @@ def prior_weight(problem: Problem) -> float:
         )
         total += np.exp(log_weight) * (pulled - after) / (pushed - before)
     return float(total)
+
+
+def weights(problem: Problem) -> tuple[Weight, ...]:
+    """For each parameter, the heaviest first; none where there is only one."""
+    labels = problem.prior.labels
+    if len(labels) == 1 or not problem.prior.proper:
+        return ()
+    rows = []
+    for label in labels:
+        before, after = problem.prior.marginal(label), problem.posterior.marginal(label)
+        weight = prior_weight(problem.about(label))
+        rows.append(Weight(label, weight, 0.0, float(before.std()), float(after.std())))
+    return tuple(sorted(rows, key=lambda row: -round(row.weight, 9)))

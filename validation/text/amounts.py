@@ -1,12 +1,53 @@
 """Probabilities, sizes and summaries as text."""
 
+import math
+import re
 from collections.abc import Sequence
 
 from validation.core.summaries import Interval, MarginalSummary
-from validation.text import wording
 from validation.text.wording import number
 
-SUMMARY_HEADER = ["mean", "sd", "95% equal-tailed", "95% highest-density"]
+
+def percentage(level: float) -> str:
+    return f"{100 * level:.10g}%"
+
+
+def summary_header(level: float) -> list[str]:
+    return [
+        "mean",
+        "sd",
+        f"{percentage(level)} equal-tailed",
+        f"{percentage(level)} highest-density",
+    ]
+
+
+def large(value: float, digits: int = 4) -> str:
+    """A positive number, with separators once it is in the thousands."""
+    return f"{value:,.0f}" if 1000 <= value < 1e7 else number(value, digits=digits)
+
+
+def with_error(value: float, error: float) -> str:
+    """To the first digit of its error; as any other number where that is 0."""
+    if not (0 < error < math.inf and math.isfinite(value)):
+        return number(value)
+    place = math.floor(math.log10(float(f"{error:.1g}")))
+    if -7 < place < 5 and abs(value) < 1e9:
+        decimals = max(-place, 0)
+        return f"{round(value, -place) + 0.0:.{decimals}f} ± {round(error, -place):.{decimals}f}"
+    digits = math.floor(math.log10(max(abs(value), error))) - place + 1
+    return f"{value:.{max(digits, 1)}g} ± {error:.1g}"
+
+
+def short_call(call: str, digits: int = 12) -> str:
+    """A constructor call without the last digits of its numbers, which rounding has made noise."""
+    return re.sub(r"\b\d+\.\d+(?:e[-+]\d+)?", lambda found: f"{float(found[0]):.{digits}g}", call)
+
+
+def some(items: Sequence[str], most: int) -> str:
+    """The first few, and how many more there are."""
+    if len(items) <= most + 1:
+        return listed(items)
+    return f"{', '.join(items[:most])} and {len(items) - most:,} more"
 
 
 def chance(probability: float, cut: float = 0.0) -> str:
@@ -55,17 +96,32 @@ def amount(size: float, unit: str) -> str:
     return f"{digits} {noun.removesuffix('s') if size == 1 else noun}{space}{rest}"
 
 
-def moments(mean: float, sd: float, interval: Interval) -> list[str]:
-    """The cells for a mean, an sd and an interval."""
-    return [
-        wording.number(mean, (interval[1] - interval[0]) / 4),
-        wording.number(sd),
-        wording.interval(interval),
-    ]
+def moments(mean: float, sd: float, interval: Interval, sampled: bool = False) -> list[str]:
+    """The cells for a mean, an sd and an interval. Those from draws show fewer digits."""
+    width = interval[1] - interval[0]
+    if sampled:
+        return [rounded(mean, width), number(sd, digits=2), rounded_span(interval, width)]
+    return [number(mean, width / 4), number(sd), span(interval)]
 
 
-def summary_cells(summary: MarginalSummary) -> list[str]:
-    """The text under ``SUMMARY_HEADER``."""
+def rounded(value: float, width: float) -> str:
+    """To about a hundredth of an interval's width, which is all that draws can tell."""
+    return with_error(value, width / 100).partition(" ±")[0]
+
+
+def rounded_span(ends: Sequence[float], width: float) -> str:
+    """An end far nearer to 0 than the interval is wide keeps two digits of its own."""
+    return " to ".join(
+        number(end, digits=2) if abs(end) < width / 10 and ends[0] > 0 else rounded(end, width)
+        for end in ends
+    )
+
+
+def summary_cells(summary: MarginalSummary, sampled: bool = False) -> list[str]:
+    """The text under ``summary_header``."""
+    mean, sd, ends = moments(summary.mean, summary.sd, summary.interval, sampled)
+    if sampled:
+        width = summary.interval[1] - summary.interval[0]
+        return [mean, sd, ends, " and ".join(rounded_span(part, width) for part in summary.hdr)]
     note = "" if summary.exact else " (from exact draws)"
-    mean, sd, ends = moments(summary.mean, summary.sd, summary.interval)
-    return [mean, sd, ends + note, wording.region(summary.hdr) + note]
+    return [mean, sd, ends + note, " and ".join(map(span, summary.hdr)) + note]

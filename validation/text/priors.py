@@ -1,46 +1,80 @@
-"""The findings of a prior check as sentences that could go into a paper."""
+"""The opening of a prior check: its findings, as sentences that could go into a paper."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
-from validation.core.analysis import Answers
+from validation.core.analysis import Answers, Worth
 from validation.core.findings import Finding
-from validation.core.prior_answers import (
-    CONFLICT_LEVEL,
-    Alternative,
-    Answer,
-    Borrowing,
-    Conflict,
-    Scaled,
-    Strength,
-    TippingPoint,
+from validation.core.prior_answers import CONFLICT_LEVEL, SENSITIVE, Borrowing, Conflict
+from validation.text import decisions, model_priors
+from validation.text.amounts import (
+    amount,
+    chance,
+    chance_is,
+    figure,
+    listed,
+    of_chance,
+    percentage,
+    some,
+    span,
+    with_error,
 )
-from validation.core.summaries import MarginalSummary
-from validation.text.amounts import amount, chance, chance_is, figure, listed, of_chance, span
 from validation.text.findings import word
-from validation.text.wording import number
+from validation.text.wording import counted, number
 
 #: The kinds of finding that undermine the conclusion, and so come before it.
 IN_GROUPS = ("conflict in groups", "absorbed in group", "reversed in group")
-WARNINGS = ("conflict", "absorbed", "type I error", "reversed")
-SENSITIVITY = ("tips", "reversed further", "unchanged")
+CONFLICTS = ("conflict", "absorbed", "sensitive")
+WARNINGS = (*CONFLICTS, "type I error", "reversed")
+#: Those that follow it.
+OTHER_PRIORS = ("decided elsewhere", "tips", "reversed further", "unchanged", "too close")
+GAPS = ("unsound refits", "cut short")
 _MOST_NAMED = 6
 
 
+def title(check: Answers) -> str:
+    """What was examined, and what was found."""
+    subjects = [check.names.get(check.claim.label), check.outcome]
+    if not check.claim.stated and not subjects[0]:
+        subjects[0] = check.claim.label
+    start = " for ".join(filter(None, subjects))
+    start = f"Prior check of {start}" if start else "Prior check"
+    if check.trouble:
+        return f"{start}: the fit failed"
+    kinds = {finding.kind for finding in check.findings}
+    found = []
+    if check.claim.stated and check.group_checks and check.claim.has_probability:
+        count = sum(check.accepts(row.claim_probability) for row in check.group_checks)
+        found.append(f"{check.claim} is accepted in {count} of {len(check.group_checks)} groups")
+    elif check.claim.stated:
+        decided = decisions.decided(check, check.decision())
+        text = f"{decisions.whole_claim(check)} is {decided}"
+        found.append(f"{text}, but that depends on the prior" if "reversed" in kinds else text)
+    if kinds & {"conflict", "absorbed", "conflict in groups", "absorbed in group"}:
+        found.append("prior and data conflict")
+    elif "sensitive" in kinds:
+        found.append("priors and data may conflict")
+    elif not found and kinds & {"no conflict", "insensitive"}:
+        found.append("no conflict with the data was found")
+    if "type I error" in kinds:
+        found.append("the type I error is high")
+    return f"{start}: {'; '.join(found)}".removesuffix(": ")
+
+
 def opening(check: Answers) -> list[str]:
-    pooled = [*said(check, *WARNINGS), conclusion(check), *said(check, *SENSITIVITY)]
-    if check.effective_sample_size_method:
-        pooled.append(worth(check))
-    pooled += said(check, "no conflict")
-    if not check.groups:
-        return pooled
-    return [
-        *groups(check),
-        *said(check, *IN_GROUPS),
-        "The rest is about all groups pooled.",
-        *pooled,
-    ]
+    if check.trouble:
+        nothing = "Nothing is concluded from that fit, so only the first question is answered."
+        return [f"{model_finding(check.trouble)} {nothing}", *absurdities(check)]
+    lines = [*said(check, *WARNINGS), decisions.conclusion(check)]
+    if check.evidence:
+        lines.append(decisions.evidence(check, check.evidence))
+    lines += [*said(check, *OTHER_PRIORS, *GAPS), *worths(check)]
+    lines += [*said(check, "strong prior", "no conflict", "insensitive"), *absurdities(check)]
+    if not check.group_checks:
+        return lines
+    pooled = "The rest is about all groups pooled."
+    return [*groups(check), *said(check, *IN_GROUPS), pooled, *lines]
 
 
 def said(check: Answers, *kinds: str) -> list[str]:
@@ -49,55 +83,57 @@ def said(check: Answers, *kinds: str) -> list[str]:
     return [word(finding, phrases) for finding in check.findings if finding.kind in kinds]
 
 
-def _type_one_error(check: Answers, finding: Finding) -> str:
-    return (
-        f"With this prior, accepting {check.claim} at a probability of {check.threshold} has a "
-        f"type I error {of_chance(finding.size or 0)}, where that threshold suggests "
-        f"{1 - check.threshold:.4g}."
+def model_finding(finding: Finding) -> str:
+    return word(finding, model_priors.PHRASES)
+
+
+def absurdities(check: Answers) -> list[str]:
+    return [model_finding(finding) for each in check.predictions for finding in each.findings]
+
+
+# Groups
+
+
+def groups(check: Answers) -> Iterator[str]:
+    """Each group's answer, and how the groups differ."""
+    label, rows = check.named(check.claim.label), check.group_checks
+    if len(rows) > _MOST_NAMED:
+        yield from _many_groups(check)
+    else:
+        for row in rows:
+            size = amount(check.groups[row.name].n, check.unit)
+            of = f" of {check.outcome}" if check.outcome else ""
+            text = f"In group {row.name} ({size}{of}), {decisions.estimate(check, row)}"
+            if check.claim.stated:
+                decided = decisions.decided(check, check.decision(row))
+                text += f", and {check.claim} is {decisions.with_measure(check, decided, row)}"
+            yield f"{text}."
+    if len(check.differences) <= 3:
+        for gap in check.differences:
+            yield (
+                f"The probability that {label} is higher in {gap.first} than in {gap.second} is "
+                f"{chance(gap.probability_above_zero)} ({percentage(check.level)} credible "
+                f"interval for the difference {span(gap.interval)})."
+            )
+    if len(check.probability_best) > 2:
+        best = max(check.probability_best, key=lambda name: check.probability_best[name])
+        yield (
+            f"The group most likely to have the highest {label} is {best} "
+            f"(P {chance_is(check.probability_best[best])})."
+        )
+
+
+def _many_groups(check: Answers) -> Iterator[str]:
+    lowest, *_, highest = sorted(check.group_checks, key=lambda row: row.median)
+    yield (
+        f"Over {len(check.group_checks)} groups, the posterior median of "
+        f"{check.named(check.claim.label)} runs from {figure(lowest.median)} ({lowest.name}) to "
+        f"{figure(highest.median)} ({highest.name})."
     )
-
-
-def _decided(check: Answers, probability: float) -> str:
-    return "accepted" if check.accepts(probability) else "not accepted"
-
-
-def _with_p(check: Answers, name: str, probability: float) -> str:
-    return f"{name} (P {chance_is(probability, check.threshold)})"
-
-
-def _name(row: Alternative | Strength | Scaled) -> str:
-    if isinstance(row, Alternative):
-        return row.name
-    if isinstance(row, Strength):
-        return f"the prior at {row.strength:g} times its strength"
-    return f"the {'stated prior' if row.part == 'prior' else row.part} to the power {row.power:g}"
-
-
-def _rows(check: Answers, finding: Finding) -> str:
-    return listed([_with_p(check, _name(r), r.claim_probability) for r in finding.details["rows"]])
-
-
-def _reversed(check: Answers, finding: Finding) -> str:
-    stated = _with_p(check, _decided(check, check.claim_probability), check.claim_probability)
-    return (
-        f"The decision is reversed under other priors: {_rows(check, finding)}. Under the stated "
-        f"prior, {check.claim} is {stated}."
-    )
-
-
-def _reversed_further(check: Answers, finding: Finding) -> str:
-    also = "also " if finding.details["also"] else ""
-    return f"The decision is {also}reversed by {_rows(check, finding)}."
-
-
-def _unchanged(check: Answers, finding: Finding) -> str:
-    names = [row.name for row in finding.details["rows"]]
-    return f"The decision is unchanged under these priors: {listed(names)}."
-
-
-def _tips(check: Answers, finding: Finding) -> str:
-    nearest = tipping(check, finding.details["point"])
-    return f"The nearest prior found that tips the decision {nearest}."
+    if check.claim.stated:
+        names = [row.name for row in check.group_checks if check.decision(row)]
+        which = f"{len(names)} of them: {listed(names)}" if names else "none of them"
+        yield f"The claim {check.claim} is {decisions.decided(check, True)} in {which}."
 
 
 def _conflict_in_groups(check: Answers, finding: Finding) -> str:
@@ -107,19 +143,80 @@ def _conflict_in_groups(check: Answers, finding: Finding) -> str:
 
 
 def _reversed_in_group(check: Answers, finding: Finding) -> str:
-    others = [_with_p(check, name, p) for name, p in finding.details["under"].items()]
-    return f"In group {finding.label}, the decision is reversed under: {listed(others)}."
+    under = finding.details["under"]
+    others = [f"{name} (P {chance_is(p, check.threshold)})" for name, p in under.items()]
+    return f"In group {finding.label}, other priors reverse that: {listed(others)}."
 
 
-def _absorbed(check: Answers, finding: Finding) -> str:
-    borrowing = finding.details["borrowing"]
-    start, level = "The", CONFLICT_LEVEL
-    if finding.label is not None:
-        start, level = f"In group {finding.label}, the", check.group_level
-    return (
-        f"{start} prior's vague part absorbed a conflict: the data contradict its informative part "
-        f"(prior predictive p {chance_is(borrowing.conflict_p_value, level)}), {_moved(borrowing)}."
+# Worth
+
+
+def worths(check: Answers) -> list[str]:
+    if check.worth_by_arm:
+        return [
+            _worth(check, each, arm)
+            for arm, each in check.worth_by_arm.items()
+            if each.effective_sample_size_method
+        ]
+    if check.effective_sample_size_method:
+        return [_worth(check, check, None)]
+    if not check.weights:
+        return []
+    label, heaviest = check.claim.label, check.weights[0]
+    share = f"{_share(heaviest.weight)} of the weight in the posterior"
+    text = f"The prior has {share} of {heaviest.label}."
+    if len(check.weights) > 1:
+        text = f"The prior weighs most for {heaviest.label}, where it has {share}."
+    if math.isfinite(check.prior_weight) and heaviest.label != label:
+        text += f" For {label} it has {_share(check.prior_weight)}."
+    return [text]
+
+
+def _share(weight: float) -> str:
+    """Of a weight that is estimated from draws."""
+    return "under 1%" if abs(weight) < 0.01 else f"about {100 * weight:.0f}%"
+
+
+def _worth(check: Answers, worth: Worth, arm: str | None) -> str:
+    size, data = (
+        amount(float(f"{n:.12g}"), check.unit)
+        for n in (worth.effective_sample_size, worth.data_size)
     )
+    rows = check.groups[arm].n if arm in check.groups else check.n
+    beside = f"the data's {data}"
+    if not math.isclose(worth.data_size, rows):
+        beside = f"data that are worth {data} of the same kind"
+    text = (
+        f"The prior{f' for {arm}' if arm else ''} is worth {size} "
+        f"(by {worth.effective_sample_size_method}) beside {beside}"
+    )
+    if math.isfinite(worth.prior_weight):
+        text += f", and has {100 * worth.prior_weight:.3g}% of the weight in the posterior"
+        if worth.weights and worth.weights[0].weight > 1.01 * worth.prior_weight:
+            most = worth.weights[0]
+            text += f" of {check.claim.label} ({100 * most.weight:.3g}% for {most.label})"
+    borrowing = (check.conflicts_by_arm.get(arm or "") or check).borrowing
+    if borrowing and borrowing.vague:
+        text += (
+            f". That worth is before the data, and is the informative part's, {_moved(borrowing)}"
+        )
+    return f"{text}."
+
+
+def _moved(borrowing: Borrowing) -> str:
+    verb = "fell" if borrowing.weight_after < borrowing.weight_before else "rose"
+    after = number(borrowing.weight_after, digits=2)
+    if borrowing.weight_after < 1e-12:
+        after = "below 1e-12"
+    return f"whose weight {verb} from {number(borrowing.weight_before, digits=3)} to {after}"
+
+
+# Conflict
+
+
+def conflict_p(conflict: Conflict) -> str:
+    kind = "approximate prior predictive" if conflict.caveat else "prior predictive"
+    return f"{kind} p {chance_is(conflict.p_value, CONFLICT_LEVEL)}"
 
 
 def _conflict(check: Answers, finding: Finding) -> str:
@@ -130,122 +227,152 @@ def _conflict(check: Answers, finding: Finding) -> str:
     if earlier:
         given = f", given the {listed(earlier) if len(earlier) < 3 else 'other estimates'},"
     seen = number(worst.observed, (worst.predicted[1] - worst.predicted[0]) / 4)
+    where = f" for {finding.label}" if finding.label else ""
     text = (
-        f"The prior and the data conflict ({conflict_p(conflict)}): the observed {worst.statistic} "
-        f"is {seen}, where the prior's 95% prediction{given} is {span(worst.predicted)}."
+        f"The prior and the data{where} conflict ({conflict_p(conflict)}): the observed "
+        f"{worst.statistic} is {seen}, where the prior's {percentage(check.level)} "
+        f"prediction{given} is {span(worst.predicted)}."
     )
     if worst.predicted[0] <= worst.observed <= worst.predicted[1]:
         text += " It lies within that range, but where the prior's predictions are sparse."
     return text
 
 
+def _absorbed(check: Answers, finding: Finding) -> str:
+    borrowing = finding.details["borrowing"]
+    start, level = "The", CONFLICT_LEVEL
+    if finding.kind == "absorbed in group":
+        start, level = f"In group {finding.label}, the", check.group_level
+    elif finding.label:
+        start = f"For {finding.label}, the"
+    wide, rest = ("vague part", "its informative part")
+    if not borrowing.vague:
+        wide, rest = ("widest component", "the rest of it")
+    return (
+        f"{start} prior's {wide} absorbed a conflict: the data contradict {rest} "
+        f"(prior predictive p {chance_is(borrowing.conflict_p_value, level)}), {_moved(borrowing)}."
+    )
+
+
 def _no_conflict(check: Answers, finding: Finding) -> str:
-    rows, p = "the pooled data" if check.groups else "the data", conflict_p(check.conflict)
-    return f"The check for conflict between the prior and {rows} found none ({p})."
-
-
-def conflict_p(conflict: Conflict) -> str:
-    kind = "approximate prior predictive" if conflict.caveat else "prior predictive"
-    return f"{kind} p {chance_is(conflict.p_value, CONFLICT_LEVEL)}"
-
-
-def tipping(check: Answers, point: TippingPoint) -> str:
-    """What sets a tipping prior apart, as the end of a sentence."""
-    stated, value = tipping_values(point)
-    if point.quantity == "weight":
-        return f"has a weight of {value} on the informative part, in place of {stated}"
-    if point.quantity == "strength":
-        return f"has {value} times the stated strength"
-    article = "an" if point.quantity == "sd" else "a"
-    return f"has {article} {point.quantity} of {value} in place of {stated}"
-
-
-def tipping_values(point: TippingPoint) -> tuple[str, str]:
-    """The stated value and the tipping one, with the digits that tell them apart."""
-    if point.vague_weight < 1e-6:
-        rest = f"1 − {point.vague_weight:.2g}" if point.vague_weight > 1e-300 else "just under 1"
-        return number(point.stated), rest
-    scale = abs(point.value - point.stated)
-    return number(point.stated, scale), number(point.value, scale)
-
-
-def groups(check: Answers) -> Iterator[str]:
-    """Each group's answer, how the groups differ, and what undermines either."""
-    label, rows = check.named(check.claim.label), check.group_checks
-    for row in rows if len(rows) <= _MOST_NAMED else ():
-        own = check.groups[row.name]
-        text = f"In group {row.name} ({amount(own.n, check.unit)}), {_estimate(label, row)}"
-        if check.claim.stated:
-            text += f", and {check.claim} is {_decided(check, row.claim_probability)}"
-            text += f" (P {chance_is(row.claim_probability, check.threshold)})"
-        yield f"{text}."
-    if len(rows) > _MOST_NAMED:
-        ranked = sorted(rows, key=lambda row: row.median)
-        yield (
-            f"Over {len(rows)} groups, the posterior median of {label} runs from "
-            f"{figure(ranked[0].median)} ({ranked[0].name}) to {figure(ranked[-1].median)} "
-            f"({ranked[-1].name})."
-        )
-        if check.claim.stated:
-            accepted = [row.name for row in rows if check.accepts(row.claim_probability)]
-            which = f"{len(accepted)} of them: {listed(accepted)}" if accepted else "none of them"
-            yield f"The claim {check.claim} is accepted in {which}."
-    for gap in check.differences if len(check.differences) <= 3 else ():
-        yield (
-            f"The probability that {label} is higher in {gap.first} than in {gap.second} is "
-            f"{chance(gap.probability_above_zero)} (95% credible interval for the difference "
-            f"{span(gap.interval)})."
-        )
-
-
-def _moved(borrowing: Borrowing) -> str:
-    verb = "fell" if borrowing.weight_after < borrowing.weight_before else "rose"
-    after = borrowing.weight_after
-    return (
-        f"whose weight {verb} from {number(borrowing.weight_before, digits=3)} to "
-        f"{number(after, digits=2) if after > 1e-12 else 'below 1e-12'}"
-    )
-
-
-def _estimate(label: str, after: Answer | MarginalSummary) -> str:
-    middle, value = ("mean", after.mean) if math.isfinite(after.mean) else ("median", after.median)
-    shown = figure(value, (after.interval[1] - after.interval[0]) / 4)
-    return (
-        f"the posterior {middle} of {label} is {shown} "
-        f"(95% credible interval {span(after.interval)})"
-    )
-
-
-def conclusion(check: Answers) -> str:
-    estimate = _estimate(check.named(check.claim.label), check.posterior[check.claim.label])
-    pooled = ", all groups pooled" if check.groups else ""
-    text = f"After {amount(check.n, check.unit)}{pooled}, {estimate}."
-    if not check.claim.stated:
-        return text
-    reaches = "reaches" if check.claim_probability >= check.threshold else "falls short of"
-    return (
-        f"{text} The probability that {check.claim} is "
-        f"{chance(check.claim_probability, check.threshold)}, which {reaches} the threshold of "
-        f"{check.threshold}."
-    )
-
-
-def worth(check: Answers) -> str:
-    size, data = (
-        amount(float(f"{n:.12g}"), check.unit)
-        for n in (check.effective_sample_size, check.data_size)
-    )
-    beside = f"the data's {data}"
-    if not math.isclose(check.data_size, check.n):
-        beside = f"data that are worth {data} of the same kind"
-    text = f"The prior is worth {size} (by {check.effective_sample_size_method}) beside {beside}"
-    if math.isfinite(check.prior_weight):
-        text += f", and has {100 * check.prior_weight:.3g}% of the weight in the posterior"
-    if check.borrowing:
-        text += ". That worth is before the data, and comes from the informative part, " + _moved(
-            check.borrowing
-        )
+    rows = "the pooled data" if check.group_checks else "the data"
+    if finding.label:
+        rows += f" for {finding.label}"
+    p = conflict_p(finding.details["conflict"])
+    text = f"The check for conflict between the prior and {rows} found none ({p})"
+    flagged = [label for label, each in check.sensitivity.items() if each.prior >= SENSITIVE]
+    if flagged:
+        text += f", though power-scaling flags the prior's influence on {some(flagged, 3)}"
     return f"{text}."
+
+
+def _flagged(check: Answers, finding: Finding) -> tuple[str, str]:
+    """The quantities that power-scaling flags, and a sentence on which priors move them."""
+    labels, alone = finding.details["labels"], finding.details["alone"]
+    sizes = {label: check.sensitivity[label] for label in labels} or {r.label: r for r in alone}
+    named = [
+        f"{label} (prior sensitivity {each.prior:.2f}, likelihood {each.likelihood:.2f})"
+        for label, each in sizes.items()
+    ]
+    if not alone:
+        return some(named, 3), ""
+    variables = [row.variable for row in alone]
+    subject = "The prior on" if len(alone) == 1 else "The priors on"
+    verb = "does" if len(alone) == 1 else "each do"
+    return some(named, 3), f" {subject} {some(variables, 4)} {verb} that alone."
+
+
+def _sensitive(check: Answers, finding: Finding) -> str:
+    named, cause = _flagged(check, finding)
+    return f"Priors and data may conflict: power-scaling either moves {named}.{cause}"
+
+
+def _strong_prior(check: Answers, finding: Finding) -> str:
+    named, _ = _flagged(check, finding)
+    return f"The priors, more than the data, decide {named}."
+
+
+def _insensitive(check: Answers, finding: Finding) -> str:
+    return (
+        "Power-scaling found no conflict between priors and data: the largest prior sensitivity "
+        f"is {finding.size:.3f}, for {finding.label}, and 0.05 is flagged."
+    )
+
+
+# Other priors
+
+
+def _type_one_error(check: Answers, finding: Finding) -> str:
+    rate, error = finding.size or 0.0, finding.details["error"]
+    shown = f"of {with_error(rate, error)}" if error else of_chance(rate)
+    which = "these priors" if check.fit or check.worth_by_arm else "this prior"
+    return (
+        f"With {which}, accepting {check.claim} at a probability of {check.threshold} has a "
+        f"type I error {shown}, where that threshold suggests {1 - check.threshold:.4g}."
+    )
+
+
+def _rows(check: Answers, finding: Finding) -> str:
+    rows = finding.details["rows"]
+    named = [decisions.with_measure(check, decisions.row_name(check, row), row) for row in rows]
+    return some(named, _MOST_NAMED)
+
+
+def _reversed(check: Answers, finding: Finding) -> str:
+    decided = decisions.decided(check, check.decision())
+    stated = decisions.with_measure(check, decided, check.alternatives[0])
+    return (
+        f"The claim {decisions.whole_claim(check)} is {stated}, but the decision is reversed "
+        f"under other priors: {_rows(check, finding)}."
+    )
+
+
+def _decided_elsewhere(check: Answers, finding: Finding) -> str:
+    clauses = []
+    for decision in (True, False):
+        names = [row.name for row in finding.details["rows"] if check.decision(row) is decision]
+        if names:
+            clauses.append(f"{decisions.decided(check, decision)} under {_priors(names)}")
+    return f"It is {', and '.join(clauses)}."
+
+
+def _priors(names: Sequence[str]) -> str:
+    if len(names) > _MOST_NAMED:
+        return f"{len(names):,} other priors"
+    if len(names) == 1:
+        return f"the {names[0]} prior" if names[0].isalpha() else names[0]
+    return f"these priors: {listed(names)}"
+
+
+def _tips(check: Answers, finding: Finding) -> str:
+    nearest = decisions.tipping(check, finding.details["points"][0])
+    return f"The nearest change found that tips the decision: {nearest}."
+
+
+def _reversed_further(check: Answers, finding: Finding) -> str:
+    also = "also " if finding.details["also"] else ""
+    return f"The decision is {also}reversed by {_rows(check, finding)}."
+
+
+def _unchanged(check: Answers, finding: Finding) -> str:
+    names = [row.name for row in finding.details["rows"]]
+    return f"The decision is unchanged under {_priors(names)}."
+
+
+def _too_close(check: Answers, finding: Finding) -> str:
+    return f"It is too close to call under {_rows(check, finding)}."
+
+
+def _unsound_refits(check: Answers, finding: Finding) -> str:
+    names = [row.name for row in finding.details["rows"]]
+    return f"There is no answer under {some(names, 4)}, where the fit failed its diagnostics."
+
+
+def _cut_short(check: Answers, finding: Finding) -> str:
+    return (
+        f"After {counted(check.refits, 'refit')}, some versions of the priors on "
+        f"{some(check.cut_short, 4)} were left untried; allow more refits to try them."
+    )
 
 
 PHRASES: dict[str, Callable[[Answers, Finding], str]] = {
@@ -255,9 +382,16 @@ PHRASES: dict[str, Callable[[Answers, Finding], str]] = {
     "conflict": _conflict,
     "absorbed": _absorbed,
     "no conflict": _no_conflict,
+    "sensitive": _sensitive,
+    "strong prior": _strong_prior,
+    "insensitive": _insensitive,
     "type I error": _type_one_error,
     "reversed": _reversed,
+    "decided elsewhere": _decided_elsewhere,
     "tips": _tips,
     "reversed further": _reversed_further,
     "unchanged": _unchanged,
+    "too close": _too_close,
+    "unsound refits": _unsound_refits,
+    "cut short": _cut_short,
 }

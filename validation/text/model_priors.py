@@ -1,0 +1,71 @@
+"""What the prior check of a model can find, as sentences."""
+
+from validation.core.findings import Finding
+from validation.text.findings import Phrases
+
+
+def _divergences(finding: Finding) -> str:
+    details = finding.details
+    return (
+        f"{finding.size:,.0f} of {details['draws']:,} draws diverged, even with target_accept = "
+        f"{details['target_accept']:g}. A non-centred hierarchy, or a prior that keeps a scale "
+        "away from 0, often cures that."
+    )
+
+
+def _too_wide(finding: Finding) -> str:
+    assert finding.size is not None
+    times = "over a million" if finding.size > 1e6 else f"{float(f'{finding.size:.2g}'):,.0f}"
+    return (
+        f"The priors are absurdly wide for {finding.label}: 95% of their predictions span {times} "
+        "times the whole range of the data."
+    )
+
+
+def _from_the_data(finding: Finding) -> str:
+    return (
+        f"The prior of {finding.label} was computed from {finding.details['source']}, and is taken "
+        "here as fixed. It has seen the data, so a conflict is less likely to show."
+    )
+
+
+PHRASES: Phrases = {
+    "divergences": _divergences,
+    "chains disagree": (
+        "The chains disagree about {label} (R-hat {size:.2f}). The posterior may have several "
+        "modes, or be improper."
+    ),
+    "slow mixing": (
+        "The chains mix too slowly: {draws:,} draws of {label} are worth {size:,.0f} independent "
+        "ones. More draws may be enough."
+    ),
+    "not finite": "{label} is not a finite number in some draws.",
+    "no draws": "The sampler gave up: {error}.",
+    "misses the data": (
+        "The priors all but rule out these data: {size:.0%} of the values of {label} lie outside "
+        "their 99% predictions."
+    ),
+    "too wide": _too_wide,
+    "all or nothing": (
+        "The priors are absurdly sure of {label}: {size:.0%} of the time they give one outcome a "
+        "chance above 99%. A prior that is wide on the link scale is extreme on this one."
+    ),
+    "overflows": (
+        "The priors are absurdly wide for {label}: {size:.0%} of their predictions are too large "
+        "to be drawn."
+    ),
+    "negative": (
+        "{size:.0%} of the priors' predictions of {label} are negative, and none of the data are. "
+        "If {label} cannot be negative, the priors do not know it."
+    ),
+    "flat": "The prior of {label} is flat: it predicts nothing, and has no width to vary.",
+    "potential": (
+        "{label} is a Potential that involves no data, so it counts as a prior. It is "
+        "power-scaled, but has no hyperparameters to vary."
+    ),
+    "from the data": _from_the_data,
+    "unknown kind": (
+        "The prior of {label} is power-scaled, but not otherwise varied, as it has no known centre "
+        "or width."
+    ),
+}
