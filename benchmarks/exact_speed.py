@@ -9,6 +9,7 @@ means, counts = rng.normal(3, 2, 10**6), rng.binomial(4000, 0.3, 10**6) * 1.0
 times = rng.exponential(2, (10**6, 1))
 X = np.column_stack([np.ones(200), rng.normal(size=(200, 4))])
 y, rows = X @ rng.normal(size=5) + rng.normal(size=200), rng.normal(size=(200, 3))
+many_rows, many_y = rng.normal(size=(10_000, 200, 3)), y + rng.normal(size=(10_000, 200))
 cov, zero = np.eye(3) + 0.3, np.zeros(3)
 """
 _OURS = "from conjugate import *" + _DATA
@@ -98,6 +99,16 @@ _VECTOR_FAMILIES = {
     ),
 }
 
+# The peer takes one data set at a time, so its side is a loop.
+_VECTOR_BATCHES = {
+    name: (
+        ours.replace("update(rows)", "update(many_rows)").replace("update(y,", "update(many_y,"),
+        f"for rows, y in zip(many_rows, many_y): {theirs}",
+    )
+    for name, (ours, theirs) in _VECTOR_FAMILIES.items()
+    if name != "DirichletMultinomial"
+}
+
 _SKEWED = {
     "a beta": ("Beta(3.7, 11.2)", "Beta(3.7, 11.2)"),
     "a gamma": ("Gamma(3.7, 1.2)", "Gamma(3.7, 1.2)"),
@@ -151,6 +162,7 @@ def run():
         *_side_by_side(
             "a million updates and intervals", _scalar_families("means", "counts", "times"), 2, 1
         ),
+        *_side_by_side("10,000 updates and intervals", _VECTOR_BATCHES, 2, 2),
         *_hdis(),
         row(
             "`import conjugate`, as a process", next(imports), "conjugate-models", next(imports), 3

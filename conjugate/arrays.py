@@ -17,9 +17,19 @@ type Shape = tuple[int, ...]
 type Seed = int | np.random.Generator | np.random.SeedSequence | None
 
 
+def everywhere(holds: Array) -> bool:
+    """As ``np.all``, which on one number takes longer than most of our arithmetic."""
+    return holds is True or holds is np.True_ or (holds is not np.False_ and bool(np.all(holds)))
+
+
 def last_axis(value: Array, count: int = 1) -> Array:
     """Append axes of length one, so that a value per data set broadcasts over its rows."""
-    return np.asarray(value)[(..., *(None,) * count)]
+    return np.asarray(value)[(...,) + (None,) * count]
+
+
+def times_each(weight: Array, value: Array, axes: int) -> Array:
+    """One number for each of a batch, times vectors or matrices of that many ``axes``."""
+    return (last_axis(weight, axes) if isinstance(weight, np.ndarray) else weight) * value
 
 
 def stack_last(values: list[Array]) -> Array:

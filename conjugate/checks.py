@@ -6,16 +6,19 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from conjugate.arrays import Array
+from conjugate import matrices
+from conjugate.arrays import Array, everywhere
 from conjugate.errors import InputError, RowError
 
 # Squares of values up to this size still fit in a float64.
 LARGEST = 1e150
+_FEW_ENTRIES = 5000
+_FLOAT = np.dtype(float)
 
 
 def require(ok: Array, name: str, value: Array, rule: str) -> None:
     """Raise unless ``ok`` holds everywhere, naming the first entry where it does not."""
-    if ok is not True and ok is not np.True_ and not np.all(ok):
+    if not everywhere(ok):
         _reject(ok, name, value, rule)
 
 
@@ -32,16 +35,25 @@ def real(name: str, value: object, *, copy: bool = False, largest: float = LARGE
     if isinstance(value, float | int) and -largest <= value <= largest:
         return np.float64(value)
     array = _to_floats(name, value)
-    if array.size and not (-largest <= array.min() and array.max() <= largest):
+    if not _surely_within(array, largest):
         require(np.isfinite(array), name, array, "must be a finite number")
         require(abs(array) <= largest, name, array, f"must lie within ±{largest:g}; rescale it")
     if copy:
         array = array.copy()
-        array.flags.writeable = False
+        array.setflags(write=False)
     return array[()]
 
 
+def _surely_within(array: Array, largest: float) -> bool:
+    if array.size < _FEW_ENTRIES and largest >= LARGEST:
+        # On small arrays one sum of squares is several times quicker than the least and greatest.
+        return bool(np.vdot(array, array) < 1e300)
+    return not array.size or bool(-largest <= array.min() and array.max() <= largest)
+
+
 def _to_floats(name: str, value: object) -> Array:
+    if type(value) is np.ndarray and value.dtype is _FLOAT:
+        return value
     if isinstance(value, np.ma.MaskedArray):
         value = np.where(np.ma.getmaskarray(value), np.nan, value.data)
     try:
@@ -56,6 +68,8 @@ def _to_floats(name: str, value: object) -> Array:
 
 
 def positive(name: str, value: object, *, largest: float = LARGEST) -> Array:
+    if isinstance(value, float | int) and 1 / largest <= value <= largest:
+        return np.float64(value)
     number = real(name, value, copy=True, largest=largest)
     require(number > 0, name, number, "must be greater than 0")
     require(number >= 1 / largest, name, number, f"must be at least {1 / largest:g}; rescale it")
@@ -63,6 +77,8 @@ def positive(name: str, value: object, *, largest: float = LARGEST) -> Array:
 
 
 def non_negative(name: str, value: object) -> Array:
+    if isinstance(value, float | int) and 0 <= value <= LARGEST:
+        return np.float64(value)
     number = real(name, value)
     require(number >= 0, name, number, "cannot be negative")
     return number
@@ -75,6 +91,8 @@ def whole(name: str, value: object) -> Array:
 
 
 def probability(name: str, value: object) -> Array:
+    if isinstance(value, float) and 0 < value < 1:
+        return np.float64(value)
     number = real(name, value)
     require((number > 0) & (number < 1), name, number, "must lie between 0 and 1, such as 0.95")
     return number
@@ -99,6 +117,8 @@ def variance(**spreads: object) -> Array:
 
 def rows(name: str, value: Array, y: Array) -> Array:
     """One value for all observations, or one each, as an array that lines up with ``y``."""
+    if np.ndim(value) == 0 and y.shape[-1] < _FEW_ENTRIES:
+        return np.full(y.shape[-1], value)
     try:
         if np.broadcast_shapes(np.shape(value), y.shape)[-1] == y.shape[-1]:
             return np.broadcast_to(value, np.shape(value)[:-1] + y.shape[-1:])
@@ -111,35 +131,26 @@ def rows(name: str, value: Array, y: Array) -> Array:
 
 
 def vector(name: str, value: Array, length: int | None = None) -> Array:
-    if np.ndim(value) == 0 or value.shape[-1] == 0 or length not in (None, value.shape[-1]):
+    if value.ndim == 0 or value.shape[-1] == 0 or length not in (None, value.shape[-1]):
         wanted = f"{length} entries" if length else "one entry for each dimension"
         raise InputError(f"{name} needs {wanted} on its last axis; its shape is {np.shape(value)}")
     return value
 
 
-def positive_definite(name: str, value: object, size: int) -> Array:
+def positive_definite(name: str, value: object, size: int) -> tuple[Array, Array]:
+    """A symmetric, positive definite matrix of that size, and its lower Cholesky factor."""
     matrix = real(name, value, copy=True)
-    if np.shape(matrix)[-2:] != (size, size):
-        raise InputError(
-            f"{name} must be a {size} × {size} matrix; its shape is {np.shape(matrix)}"
-        )
-    if (matrix != matrix.mT).any():
+    if matrix.shape[-2:] != (size, size):
+        raise InputError(f"{name} must be a {size} × {size} matrix; its shape is {matrix.shape}")
+    if matrix.tobytes() != matrix.mT.tobytes():
         scale = np.sqrt(abs(matrix.diagonal(0, -2, -1)))
         slack = 1e-10 * scale[..., :, None] * scale[..., None, :]
         require(abs(matrix - matrix.mT) <= slack, name, matrix, "the matrix must be symmetric")
-    for row in range(size) if not _has_cholesky(matrix) else ():
-        if not _has_cholesky(matrix[..., : row + 1, : row + 1]):
-            raise InputError(f"{name} is not positive definite: it first fails at row {row}")
-    return matrix
-
-
-def _has_cholesky(matrix: Array) -> bool:
-    try:
-        pivots = np.linalg.cholesky(matrix).diagonal(0, -2, -1)
-    except np.linalg.LinAlgError:
-        return False
-    # A singular matrix can leave a pivot that is positive by rounding alone.
-    return bool((pivots * pivots > 1e-15 * matrix.diagonal(0, -2, -1)).all())
+    if (factor := matrices.cholesky(matrix)) is None:
+        corners = (matrix[..., :end, :end] for end in range(1, size + 1))
+        row = next(i for i, corner in enumerate(corners) if matrices.cholesky(corner) is None)
+        raise InputError(f"{name} is not positive definite: it first fails at row {row}")
+    return matrix, factor
 
 
 def call[T](method: Callable[..., T], args: tuple[Any, ...], kwargs: dict[str, Any]) -> T:

@@ -1,5 +1,6 @@
 """What a conjugate family declares, and everything that follows from it."""
 
+import operator
 from abc import abstractmethod
 from collections.abc import Callable
 from typing import Any, NamedTuple, Protocol, Self, runtime_checkable
@@ -25,7 +26,7 @@ from conjugate.errors import InputError, UndefinedError
 from conjugate.frozen import Frozen
 from conjugate.likelihood import Likelihood
 from conjugate.likelihood import Statistics as Statistics
-from conjugate.parameters import Parameter
+from conjugate.parameters import Parameter, split_label
 from conjugate.risk import Risk
 
 #: Every family by class name, in the order defined.
@@ -274,15 +275,11 @@ class Family(Frozen, Likelihood):
 
     def locate(self, label: str) -> tuple[Parameter, Shape]:
         """The parameter that a label names, and the index of the entry within it."""
-        name, _, position = label.replace(" ", "").removesuffix("]").partition("[")
-        parts = position.split(",") if position else []
+        name, index = split_label(label)
         for parameter in self.parameters:
-            fits = len(parts) == len(parameter.shape) and all(
-                part.isdecimal() and int(part) < length
-                for part, length in zip(parts, parameter.shape, strict=True)
-            )
-            if parameter.name == name and fits:
-                return parameter, tuple(map(int, parts))
+            fits = parameter.name == name and len(index) == len(parameter.shape)
+            if fits and all(map(operator.lt, index, parameter.shape)):
+                return parameter, index
         raise InputError(f"there is no parameter {label!r}; choose from {', '.join(self.labels)}")
 
     def predictive(self, *args: Any, **design: Any) -> Distribution:

@@ -17,7 +17,7 @@ class Frozen:
 
     def _set(self, **fields: Any) -> None:
         vars(self).update(fields)
-        if any(isinstance(value, np.ndarray) for value in fields.values()):
+        if np.ndarray in map(type, fields.values()):
             try:
                 _ = self.batch_shape
             except ValueError:
@@ -44,8 +44,10 @@ class Frozen:
     @property
     def batch_shape(self) -> Shape:
         """The shape of the batch of priors that this holds; ``()`` for a single one."""
-        values = ((getattr(self, name), axes) for name, axes in self.hyperparameter_axes.items())
-        shapes = [value.shape[: value.ndim - axes] for value, axes in values if value.ndim > axes]
+        shapes = []
+        for name, axes in self.hyperparameter_axes.items():
+            if (value := getattr(self, name)).ndim > axes:
+                shapes.append(value.shape[: value.ndim - axes])
         return np.broadcast_shapes(*shapes) if shapes else ()
 
     def __repr__(self) -> str:

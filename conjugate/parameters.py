@@ -1,6 +1,7 @@
 """Named parameters, their labels and the sets they live in."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from scipy import special
@@ -144,6 +145,14 @@ COVARIANCE = _Covariance()
 def label(name: str, index: Shape) -> str:
     """``theta``, ``theta[0]`` or ``cov[0,1]``."""
     return f"{name}[{','.join(map(str, index))}]" if index else name
+
+
+@lru_cache(maxsize=1024)
+def split_label(text: str) -> tuple[str, Shape]:
+    """The name and the index in a label. Text that is no label comes back whole."""
+    name, _, position = text.replace(" ", "").removesuffix("]").partition("[")
+    parts = position.split(",") if position else []
+    return (name, tuple(map(int, parts))) if all(map(str.isdecimal, parts)) else (text, ())
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from scipy import special
 from conjugate import checks
 from conjugate.arrays import Array, Floats, Numbers, Seed, Shape, draw_shape
 from conjugate.distributions.regions import highest_density, highest_point
-from conjugate.distributions.roots import find_root
+from conjugate.distributions.roots import find_root, remembering
 from conjugate.errors import UndefinedError
 
 _WORTH_A_THREAD = 20_000
@@ -329,7 +329,7 @@ class Inverted(Tailed):
     """For distributions whose quantiles have no closed form."""
 
     #: The relative error of a tail probability.
-    _noise: ClassVar[float] = 1e-13
+    _noise: ClassVar[float] = 1e-12
 
     def invert(self, q: Array, low: Array, high: Array, *, upper: bool) -> Array:
         """Solve for a quantile that lies in [low, high]."""
@@ -343,19 +343,30 @@ class Inverted(Tailed):
         from_above = (q < 0.5) == upper
         target = np.log(np.where(inside, np.minimum(q, 1 - q), 0.5))
 
+        sf, cdf, pdf = (remembering(f, self.shape) for f in (self.sf, self.cdf, self.pdf))
+
         def excess(x: Array) -> tuple[Array, Array]:
             if from_above.all() or not from_above.any():
-                tail = self.sf(x) if from_above.all() else self.cdf(x)
+                tail = sf(x) if from_above.all() else cdf(x)
             else:
-                tail = np.where(from_above, self.sf(x), self.cdf(x))
+                above, below = np.where(from_above, x, 0.0), np.where(from_above, 0.0, x)
+                tail = np.where(from_above, sf(above), cdf(below))
             gap = np.where(from_above, target - np.log(tail), np.log(tail) - target)
             # Beside a pole the density would make every step look like the last.
-            rate = np.minimum(self.pdf(x) / tail, np.abs(gap) / np.spacing(abs(x)))
+            rate = np.minimum(pdf(x) / tail, np.abs(gap) / np.spacing(abs(x)))
             met = abs(gap) < self._noise
             return np.where(met, 0.0, gap), np.where(met, 1.0, rate)
 
         low, high = np.where(inside, low, 0.0), np.where(inside, high, 0.0)
-        root = find_root(excess, low, high, (low + high) / 2, 0.0)
+        start = (low + high) / 2
+        # Mass beyond the floats puts quantiles at the very ends, which a search is slow to reach.
+        first, last = np.clip(np.nextafter(self.support(), 0), -FARTHEST, FARTHEST)
+        for end, sign, reached in ((first, 1, low <= first), (last, -1, high >= last)):
+            if np.any(reached := reached & inside):
+                with np.errstate(all="ignore"):
+                    beyond = reached & (sign * excess(np.where(reached, end, start))[0] > 0)
+                low, high, start = (np.where(beyond, end, each) for each in (low, high, start))
+        root = find_root(excess, low, high, start, 0.0)
         with np.errstate(all="ignore"):
             # Where no float meets q, leave less in the tail, so that an interval holds its mass.
             gap = excess(root)[0]

@@ -8,10 +8,15 @@ from scipy import special
 from conjugate import checks
 from conjugate.arrays import Array, Floats, Numbers, Shape
 from conjugate.distributions.base import Distribution
+from conjugate.distributions.batches import beta_quantile
 from conjugate.distributions.roots import find_root
 from conjugate.distributions.skewed import Skewed, at_edge, ratio
 from conjugate.distributions.special import log_binomial
-from conjugate.distributions.tails import TINY, beta_quantile, beta_tail
+from conjugate.distributions.tails import TINY, beta_tail
+
+# The plain density is several times quicker, and below this a + b it still keeps 12 digits.
+_SMALL_SHAPES = 1000
+_MANY = 200
 
 
 def log_beta_mass(a: Array, b: Array, p: Array, q: Array) -> Array:
@@ -66,7 +71,10 @@ class Beta(Skewed):
     def logpdf(self, x: Numbers) -> Floats:
         x = np.asarray(x, float)
         p = np.clip(x, TINY, np.nextafter(1, 0))
-        value = log_beta_mass(self.a, self.b, p, 1 - p) - np.log(p) - np.log1p(-p)
+        if np.broadcast(p, self.a, self.b).size > _MANY and np.all(self.a + self.b < _SMALL_SHAPES):
+            value = self._log_kernel(p) + self._log_constant()
+        else:
+            value = log_beta_mass(self.a, self.b, p, 1 - p) - np.log(p) - np.log1p(-p)
         value = np.where(x == 0, at_edge(self.a, np.log(self.b)), value)
         value = np.where(x == 1, at_edge(self.b, np.log(self.a)), value)
         return np.where((x < 0) | (x > 1), -np.inf, value)[()]

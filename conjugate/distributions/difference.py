@@ -169,8 +169,9 @@ class Difference(Inverted):
             nearest = np.minimum(np.abs(x - peak), np.minimum(x - low, high - x))
             width = np.minimum(np.maximum(width, np.abs(x - centre) / 100), 10 * nearest)
         step = np.maximum(1e-5 * width, np.spacing(np.abs(x)))
-        above, below = self.logpdf(np.stack([x + step, x - step]))
-        return (above - below) / (2 * step)
+        ends = np.clip(np.stack([x + step, x - step]), *np.nextafter(self.support(), 0))
+        above, below = self.logpdf(ends)
+        return (above - below) / (ends[0] - ends[1])
 
     def _tail(self, x: Array, *, upper: bool) -> Array:
         x = np.asarray(x, float)
@@ -205,9 +206,10 @@ class Difference(Inverted):
         with np.errstate(invalid="ignore"):
             points = np.nan_to_num(self.first.at_score(z) - self.second.at_score(-z))
         if self._rough and np.all(np.equal(self.first.support()[0], 0)):
-            # There may be a pole at 0.
-            poles = np.broadcast_to(np.array([-_SPECK, _SPECK]), (*self.shape, 2))
-            points = np.sort(np.concatenate([points, np.moveaxis(poles, -1, 0)]), axis=0)
+            # There may be poles at 0 and, for proportions, at ±1, with troughs between.
+            marks = np.r_[_SPECK, 0.5, 1 - 1e-9] if self._mirrors else np.r_[_SPECK]
+            marks = np.broadcast_to(np.r_[marks, -marks], (*self.shape, 2 * len(marks)))
+            points = np.sort(np.concatenate([points, np.moveaxis(marks, -1, 0)]), axis=0)
         return points
 
     def draw(self, shape: Shape, rng: np.random.Generator) -> Floats:

@@ -6,9 +6,10 @@ import numpy as np
 from scipy import special
 
 from conjugate.arrays import Array, Floats, Numbers, Shape
+from conjugate.distributions.batches import gamma_quantile
 from conjugate.distributions.skewed import Skewed, at_edge, ratio
 from conjugate.distributions.special import log_poisson
-from conjugate.distributions.tails import TINY, gamma_quantile, gamma_tail
+from conjugate.distributions.tails import TINY, gamma_tail
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,6 +11,7 @@ from conjugate.distributions.discrete import count_quantile
 from conjugate.distributions.special import log_sum_exp
 
 _MOST_LANDMARKS = 2000
+_WORTH_A_TABLE = 100
 # With more points than this, a call for each component costs no more, and takes less memory.
 _FEW_POINTS = 500
 
@@ -110,12 +111,30 @@ class Mixed(Inverted):
         if self.discrete:
             return count_quantile(self, q, upper=upper)
         q = np.broadcast_to(q, np.broadcast_shapes(np.shape(q), self.shape))
+        if self.shape or q.size < _WORTH_A_TABLE:
+            return self.invert(q, *self._bracket(q, upper=upper), upper=upper)
+        # Many quantiles are bracketed more quickly, and more tightly, by a table of the tail.
+        table = thinned(self.landmarks(), _WORTH_A_TABLE)
+        rising = -self.sf(table) if upper else self.cdf(table)
+        above = np.searchsorted(np.maximum.accumulate(rising), -q if upper else q)
+        ends = table[np.clip([above - 1, above], 0, len(table) - 1)]
+        if (outside := ((above == 0) | (above == len(table))) & (q > 0)).any():
+            ends[:, outside] = self._bracket(q[outside], upper=upper)
+        return self.invert(q, *ends, upper=upper)
+
+    def _bracket(self, q: Array, *, upper: bool) -> Array:
         each = self._each("_bracket", q, upper=upper)
         low, high = np.where(self.log_weights > -np.inf, each, np.nan)
-        return self.invert(q, np.fmin.reduce(low, -1), np.fmax.reduce(high, -1), upper=upper)
+        return np.stack([np.fmin.reduce(low, -1), np.fmax.reduce(high, -1)])
 
     def landmarks(self) -> Floats:
+        return self._landmarks
+
+    @cached_property
+    def _landmarks(self) -> Array:
         shape = self.shape
+        if not shape and self._stacked:
+            return thinned(self._stacked.landmarks().ravel(), _MOST_LANDMARKS)
         each = [np.moveaxis(component.landmarks(), 0, -1) for component in self.components]
         points = np.concatenate([np.broadcast_to(p, (*shape, p.shape[-1])) for p in each], -1)
         return thinned(np.moveaxis(points, -1, 0), _MOST_LANDMARKS)

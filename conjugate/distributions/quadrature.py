@@ -56,13 +56,22 @@ def expect_shifted(
     """
     shift = np.asarray(shift, float)
     shape = np.broadcast_shapes(over.shape, other.shape, shift.shape)
-    own = _SCORES.reshape((-1,) + (1,) * len(shape))
-    with np.errstate(all="ignore"):
-        cuts = np.broadcast_to(other.at_score(own) - shift, (len(own), *shape))
+
+    def over_scores(scores: Array) -> tuple[Array, Array]:
+        """The expectation, and the size of the function in the bulk of ``other``."""
+        own = scores.reshape((-1,) + (1,) * len(shape))
+        quantiles = other.at_score(own)
+        cuts = np.broadcast_to(quantiles - shift, (len(own), *shape))
         cuts = np.concatenate([cuts, *(np.broadcast_to(mark, (1, *shape)) for mark in marks)])
         if up_to is not None:
-            own = np.minimum(own, np.maximum(_normal_score(over, up_to), _SCORES[0]))
+            own = np.minimum(own, np.maximum(_normal_score(over, up_to), scores[0]))
         points, weights = score_nodes(over, own, cuts, 14)
         values = function(points + shift)
         # Nodes that round onto a pole, or too far out to invert, have no weight to speak of.
-        return (np.where(np.isfinite(values), values, 0.0) * weights).sum(0)
+        expectation = (np.where(np.isfinite(values), values, 0.0) * weights).sum(0)
+        return expectation, function(quantiles[abs(scores) < 2]).min(0)
+
+    with np.errstate(all="ignore"):
+        # The far tails hold under 1e-16, and cost more than the rest.
+        expectation, size = over_scores(_SCORES[abs(_SCORES) < 9])
+        return expectation if np.all(expectation > 1e-4 * size) else over_scores(_SCORES)[0]

@@ -5,7 +5,7 @@ from typing import ClassVar, NamedTuple, Protocol
 import numpy as np
 
 from conjugate.arrays import Array
-from conjugate.distributions.roots import find_root
+from conjugate.distributions.roots import find_root, remembering
 from conjugate.errors import UndefinedError
 
 _LONGEST_TABLE = 2_000_000
@@ -20,6 +20,8 @@ class Density(Protocol):
 
     discrete: ClassVar[bool]
 
+    @property
+    def shape(self) -> tuple[int, ...]: ...
     def support(self) -> tuple[Array, Array]: ...
     def landmarks(self) -> Array: ...
     def logpdf(self, x: Array) -> Array: ...
@@ -61,6 +63,7 @@ class _RegionSearch:
 
     def __init__(self, distribution: Density, probability: float) -> None:
         self.distribution, self.probability = distribution, probability
+        self._cdf = remembering(distribution.cdf, distribution.shape)
         self.knots = knots = turning_points(distribution)
         height = np.clip(np.nan_to_num(distribution.logpdf(knots), nan=-np.inf), -1500, 1500)
         self.rising = height[1:] >= height[:-1]
@@ -82,7 +85,7 @@ class _RegionSearch:
 
     def _excess(self, edges: Array, level: Array) -> Array:
         """How much more than enough this region holds; 0 once the search has its answer."""
-        below_left, below_right = self.distribution.cdf(np.stack(self.pieces(edges)))
+        below_left, below_right = self._cdf(np.stack(self.pieces(edges)))
         tried = _Region(edges, (below_right - below_left).sum(0), level)
         enough = tried.mass >= self.probability - _MASS_ERROR
         self.inner = self.inner.replaced(~enough & (tried.mass >= self.inner.mass), tried)
@@ -94,6 +97,8 @@ class _RegionSearch:
 
     def try_levels(self) -> None:
         distribution, knots = self.distribution, self.knots
+        logpdf = remembering(distribution.logpdf, distribution.shape)
+        slope = remembering(distribution.slope, distribution.shape)
         sign = np.where(self.rising, 1.0, -1.0)
         ends = np.clip(distribution.interval(self.probability), knots[0], knots[-1])
         crossing = np.where(self.rising, ends[0], ends[1])
@@ -105,24 +110,24 @@ class _RegionSearch:
             cut = (self.lowest < level) & (level < self.highest)
 
             def gap(x: Array) -> tuple[Array, Array]:
-                value = sign * (distribution.logpdf(x) - level)
+                value = sign * (logpdf(x) - level)
                 # Step in the log of the distance from the peak, where poles and tails are lines.
                 distance = x - self.peaks
-                step = -distance * np.expm1(-value / (sign * distribution.slope(x) * distance))
+                step = -distance * np.expm1(-value / (sign * slope(x) * distance))
                 moving = cut & ~(abs(value) < 1e-11) & ~(abs(step) < 1e-10 * abs(distance))
                 return np.where(moving, value, 0.0), np.where(moving, value / step, 1.0)
 
             crossing = find_root(gap, knots[:-1], knots[1:], crossing, 0.0)
             edges = np.where(cut, crossing, np.where(level <= self.lowest, self.feet, self.peaks))
             missing = -self._excess(edges, level)
-            rate = np.where(cut, np.exp(level) / abs(distribution.slope(crossing)), 0.0).sum(0)
+            rate = np.where(cut, np.exp(level) / abs(slope(crossing)), 0.0).sum(0)
             over = (missing == 0) | (self.inner.level - self.outer.level < _LEVEL_ERROR)
             # On a flat stretch the rate means nothing, and without one the search bisects.
             rate = np.where(rate < 1e4, rate, np.nan)
             return np.where(over, 0.0, missing), np.where(over, 1.0, rate)
 
         bottom, top = self.outer.level, self.inner.level
-        start = np.clip(np.nan_to_num(distribution.logpdf(ends).mean(0)), bottom, top)
+        start = np.clip(np.nan_to_num(logpdf(ends).mean(0)), bottom, top)
         find_root(missing_mass, bottom, top, start, 0.0)
 
     def try_between(self) -> None:
@@ -173,10 +178,14 @@ def turning_points(distribution: Density) -> Array:
     )
     sign, step = np.where(peak, -1.0, 1.0), 1e-5 * (right - left)
 
+    slope = remembering(distribution.slope, distribution.shape)
+
     def signed_slope(x: Array) -> tuple[Array, Array]:
-        here = distribution.slope(x)
-        curvature = (distribution.slope(x + step) - here) / step
-        return np.where(real, sign * here, 0.0), np.where(real, sign * curvature, 1.0)
+        here, beside = slope(np.stack([x, x + step]))
+        curvature = (beside - here) / step
+        # On a plateau the slope is rounding, and any point is as high as another.
+        moving = real & ~(abs(here) * (right - left) < 1e-12)
+        return np.where(moving, sign * here, 0.0), np.where(moving, sign * curvature, 1.0)
 
     found = (
         find_root(signed_slope, left, right, (left + right) / 2, 1e-3 * step)

@@ -52,6 +52,27 @@ def find_root(
     return x
 
 
+def remembering(
+    function: Callable[[Array], Array], batch: tuple[int, ...]
+) -> Callable[[Array], Array]:
+    """A costly function of each entry, which is worked out only at the points that are new to it.
+
+    A search goes on asking about roots that it has found until the last is. A function of a
+    ``batch`` of distributions is left as it is.
+    """
+    if batch:
+        return function
+    known: dict[float, float] = {}
+
+    def remembered(x: Array) -> Array:
+        points = np.ravel(x).tolist()
+        if new := list(set(points) - known.keys()):
+            known.update(zip(new, function(np.array(new)).tolist(), strict=True))
+        return np.reshape([known[point] for point in points], np.shape(x))[()]
+
+    return remembered
+
+
 class Crossings(NamedTuple):
     at: Array
     rising: Array

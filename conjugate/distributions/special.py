@@ -21,12 +21,19 @@ def deviance(count: Array, expected: Array) -> Array:
 
 
 def _log_poisson_peak(count: Array) -> Array:
-    large = np.maximum(count, 30.0)
-    square = large**-2
-    stirling = (1 / 12 - square * (1 / 360 - square * (1 / 1260 - square / 1680))) / large
-    series = -stirling - (LOG_2PI + np.log(large)) / 2
-    direct = special.xlogy(count, count) - count - special.gammaln(count + 1)
-    return np.where(count < 30, direct, series)[()]
+    if isinstance(count, float | int):
+        return _peak_directly(count) if count < 30 else _peak_by_stirling(np.float64(count))
+    return np.where(count < 30, _peak_directly(count), _peak_by_stirling(np.maximum(count, 30.0)))
+
+
+def _peak_directly(count: Array) -> Array:
+    return special.xlogy(count, count) - count - special.gammaln(count + 1)
+
+
+def _peak_by_stirling(count: Array) -> Array:
+    square = count**-2
+    stirling = (1 / 12 - square * (1 / 360 - square * (1 / 1260 - square / 1680))) / count
+    return -stirling - (LOG_2PI + np.log(count)) / 2
 
 
 def log_poisson(count: Array, expected: Array) -> Array:

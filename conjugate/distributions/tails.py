@@ -10,7 +10,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy import special
 
-from conjugate.arrays import Array
+from conjugate.arrays import Array, everywhere
 from conjugate.distributions.roots import find_root
 from conjugate.distributions.special import LOG_2PI, deviance
 
@@ -18,6 +18,7 @@ TINY = np.finfo(float).tiny
 #: The relative error allowed in the tail probability of a quantile.
 _AGREEMENT = 1e-10
 _LARGE_SHAPE = 1e5
+_BATCH = 20
 # Past this a t's tail is a power law to the last digit.
 _FAR = 1e100
 
@@ -25,15 +26,24 @@ _FAR = 1e100
 def beta_tail(a: Array, b: Array, x: Array, *, upper: bool) -> Array:
     """P(X > x) if ``upper``, and otherwise P(X ≤ x), for x from 0 to 1."""
     # For whole shapes SciPy sums powers of a rounded 1 − x, which loses the digits of a large b.
-    if not _everywhere(b <= _LARGE_SHAPE):
+    if not everywhere(b <= _LARGE_SHAPE):
         b = np.where(b > _LARGE_SHAPE, np.nextafter(b, np.inf), b)
-    return special.betaincc(a, b, x) if upper else special.betainc(a, b, x)
+    if not upper:
+        return special.betainc(a, b, x)
+    if np.broadcast(a, b, x).size < _BATCH:
+        return special.betaincc(a, b, x)
+    # The mirrored CDF is several times quicker, and serves where rounding 1 − x costs no digits.
+    value = beta_tail(b, a, 1 - x, upper=False)
+    if np.any(delicate := ((b > 2000) | (a < 1) & (x < 1e-3)) & (x < 0.5)):
+        a, b, x, delicate = np.broadcast_arrays(a, b, x, delicate)
+        value[delicate] = special.betaincc(a[delicate], b[delicate], x[delicate])
+    return value
 
 
 def gamma_tail(a: Array, x: Array, *, upper: bool) -> Array:
     """P(X > x) if ``upper``, and otherwise P(X ≤ x), for a rate of 1 and x from 0 up."""
     value = special.gammaincc(a, x) if upper else special.gammainc(a, x)
-    if _everywhere(a <= _LARGE_SHAPE):
+    if everywhere(a <= _LARGE_SHAPE):
         return value
     with np.errstate(all="ignore"):
         below = _temme(a, x)
@@ -55,7 +65,7 @@ def t_cdf(df: Array, z: Array) -> Array:
     """P(T ≤ z)."""
     value = special.stdtr(df, z)
     near = abs(z) <= _FAR
-    if _everywhere(near):
+    if everywhere(near):
         return value
     with np.errstate(all="ignore"):
         tail = special.stdtr(df, -_FAR) * (_FAR / abs(z)) ** df
@@ -68,7 +78,7 @@ def beta_quantile(a: Array, b: Array, q: Array, *, upper: bool) -> Array:
     guess = special.betainccinv(a, b, q) if upper else special.betaincinv(a, b, q)
     # The mirrored CDF is several times quicker than the upper tail, and mostly as good.
     reached = special.betainc(b, a, 1 - guess) if upper else beta_tail(a, b, guess, upper=False)
-    if _everywhere(right := _agrees(reached, q)):
+    if everywhere(right := _agrees(reached, q)):
         return guess
 
     def tail(x: Array, a: Array, b: Array) -> Array:
@@ -91,7 +101,7 @@ def gamma_quantile(a: Array, q: Array, *, upper: bool) -> Array:
     def density(x: Array, a: Array) -> Array:
         return np.exp((a - 1) * np.log(x) - x - special.gammaln(a))
 
-    if _everywhere(right := _agrees(tail(guess, a), q)):
+    if everywhere(right := _agrees(tail(guess, a), q)):
         return guess
     return _repaired(guess, right, q, (a,), tail, density, np.inf, upper)
 
@@ -100,7 +110,7 @@ def t_quantile(df: Array, q: Array) -> Array:
     """The z at which ``t_cdf`` is q. It is infinite where it lies past the largest float."""
     q = np.asarray(q, float)[()]
     beyond = np.minimum(q, 1 - q)
-    if not _everywhere((df >= 4) | (df >= 1) & (beyond > 1e-50)):
+    if not everywhere((df >= 4) | (df >= 1) & (beyond > 1e-50)):
         with np.errstate(all="ignore"):
             power_law = _FAR * (special.stdtr(df, -_FAR) / beyond) ** np.divide(1, df)
         far = power_law > _FAR
@@ -115,7 +125,7 @@ def t_quantile(df: Array, q: Array) -> Array:
         log_kernel = -(df + 1) * np.log(np.hypot(1, x / np.sqrt(df)))
         return np.exp(log_kernel - special.betaln(df / 2, 0.5)) / np.sqrt(df)
 
-    if not _everywhere(right := _agrees(tail(reach, df), beyond)):
+    if not everywhere(right := _agrees(tail(reach, df), beyond)):
         reach = _repaired(reach, right, beyond, (df,), tail, density, np.inf, True)
     return np.copysign(reach, q - 0.5)
 
@@ -134,11 +144,6 @@ def beta_second_shape(a: Array, x: Array, q: Array) -> Array:
 def _agrees(reached: Array, q: Array) -> Array:
     # Near 1 a probability is known only to its last bit.
     return abs(reached - q) <= q * (_AGREEMENT * (1 - q) + 1e-15)
-
-
-def _everywhere(holds: Array) -> bool:
-    """As ``np.all``, which on one number takes longer than the quantile."""
-    return holds is True or holds is np.True_ or bool(np.all(holds))
 
 
 def _repaired(

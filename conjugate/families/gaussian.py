@@ -30,19 +30,18 @@ def observations(y: object) -> Array:
 
 def vector_observations(y: object, size: int) -> Array:
     array = checks.real("y", y)
-    return (
-        np.empty((0, size))
-        if np.shape(array) == (0,)
-        else np.atleast_2d(checks.vector("y", array, size))
-    )
+    if array.shape == (0,):
+        return np.empty((0, size))
+    array = checks.vector("y", array, size)
+    return array[None] if array.ndim == 1 else array
 
 
 def centred(y: Array) -> tuple[Array, Array]:
     """The mean over the last axis, and the deviations. A second pass removes rounding."""
     count = max(y.shape[-1], 1)
-    rough = y.sum(-1, keepdims=True) / count
+    rough = np.add.reduce(y, -1, keepdims=True) / count
     deviations = y - rough
-    correction = deviations.sum(-1, keepdims=True) / count
+    correction = np.add.reduce(deviations, -1, keepdims=True) / count
     deviations -= correction
     return (rough + correction)[..., 0][()], deviations
 
@@ -123,6 +122,8 @@ def times(matrix: Array, vector: Array) -> Array:
 
 
 def solve_lower(factor: Array, vector: Array) -> Array:
+    if factor.ndim == 2 and vector.size and vector.shape == factor.shape[:1]:
+        return blas.dtrsm(1.0, factor, vector, lower=1)
     if factor.ndim == 2 and vector.size and vector.shape[-1] == len(factor):
         columns = vector.reshape(-1, len(factor)).T
         return blas.dtrsm(1.0, factor, columns, lower=1).T.reshape(vector.shape)

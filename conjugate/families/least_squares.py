@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from conjugate.arrays import Array
+from conjugate import matrices
+from conjugate.arrays import Array, everywhere
 from conjugate.errors import InputError, UndefinedError
 from conjugate.families import gaussian
 
@@ -27,8 +28,8 @@ def reduce(X: Array, y: Array) -> Reduced:
     if n < size:
         X = np.concatenate([X, np.zeros((*X.shape[:-2], size - n, size))], axis=-2)
         y = np.concatenate([y, np.zeros((*y.shape[:-1], size - n))], axis=-1)
-    basis, root = np.linalg.qr(X)
-    sign = np.where(gaussian.diagonal(root) < 0, -1.0, 1.0)
+    basis, root = matrices.qr(X)
+    sign = np.copysign(1.0, gaussian.diagonal(root) + 0.0)
     target = gaussian.times(basis.mT, y)
     residuals = y - gaussian.times(basis, target)
     return Reduced(n, root * sign[..., None], target * sign, np.vecdot(residuals, residuals))
@@ -36,10 +37,12 @@ def reduce(X: Array, y: Array) -> Reduced:
 
 def stack(first: tuple[Array, Array], second: tuple[Array, Array]) -> Reduced:
     """Reduce two triangular systems, each a root and a target, to one."""
-    roots, targets = (
-        (a, b) if a.shape == b.shape else np.broadcast_arrays(a, b)
-        for a, b in zip(first, second, strict=True)
-    )
+    roots: tuple[Array, ...] = (first[0], second[0])
+    targets: tuple[Array, ...] = (first[1], second[1])
+    if first[0].shape != second[0].shape:
+        roots = np.broadcast_arrays(*roots)
+    if first[1].shape != second[1].shape:
+        targets = np.broadcast_arrays(*targets)
     return reduce(np.concatenate(roots, axis=-2), np.concatenate(targets, axis=-1))
 
 
@@ -55,7 +58,11 @@ def identified(fit: Reduced) -> Array:
 
 
 def require_well_conditioned(root: Array) -> None:
-    scaled = root / np.maximum(np.sqrt((root * root).sum(-2, keepdims=True)), 1e-300)
+    lengths = np.maximum(np.hypot.reduce(root, -2), 1e-300)
+    # With columns of length 1, the condition number is below 2 over the determinant.
+    if everywhere(np.multiply.reduce(gaussian.diagonal(root) / lengths, -1) > 2 / _WORST_CONDITION):
+        return
+    scaled = root / lengths[..., None, :]
     for column in range(root.shape[-1]) if _condition(scaled) > _WORST_CONDITION else ():
         if _condition(scaled[..., : column + 1, : column + 1]) > _WORST_CONDITION:
             raise InputError(

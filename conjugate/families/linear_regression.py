@@ -1,5 +1,6 @@
 """Regression: σ² ~ IG(ν/2, ν s²/2), β | σ² ~ N(mean, σ² precision⁻¹), y ~ N(Xβ, σ²)."""
 
+from functools import lru_cache
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -7,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from conjugate import checks
 from conjugate.appraisal import Checkable, Predicted, Replication, Worth
-from conjugate.arrays import Array, Floats, Numbers, Shape, Values, last_axis
+from conjugate.arrays import Array, Floats, Numbers, Shape, Values, everywhere, last_axis
 from conjugate.distributions import Distribution, Normal, StudentT
 from conjugate.errors import InputError, UndefinedError
 from conjugate.families import gaussian, least_squares
@@ -18,6 +19,9 @@ from conjugate.families.vagueness import VAGUE_SHARE, beside_data
 from conjugate.family import Conditional, Family
 from conjugate.parameters import POSITIVE, REAL, Parameter
 from conjugate.risk import Errors
+
+_SIGMA2 = Parameter("sigma2", POSITIVE)
+_identity = lru_cache(maxsize=4)(np.eye)
 
 
 class LinearRegression(Family, Checkable):
@@ -63,13 +67,11 @@ class LinearRegression(Family, Checkable):
 
     def __init__(self, mean: ArrayLike, precision: ArrayLike, nu: ArrayLike, s2: ArrayLike) -> None:
         mean = checks.vector("mean", checks.real("mean", mean, copy=True))
-        if np.ndim(checks.real("precision", precision)) == 0:
+        if (precision := checks.real("precision", precision)).ndim == 0:
             precision = checks.positive("precision", precision) * np.eye(mean.shape[-1])
-        precision = checks.positive_definite("precision", precision, mean.shape[-1])
+        precision, factor = checks.positive_definite("precision", precision, mean.shape[-1])
         nu, s2 = checks.positive("nu", nu), checks.positive("s2", s2)
-        self._set(
-            mean=mean, precision=precision, nu=nu, s2=s2, root=np.linalg.cholesky(precision).mT
-        )
+        self._set(mean=mean, precision=precision, nu=nu, s2=s2, root=factor.mT)
 
     @classmethod
     def _from_root(
@@ -148,7 +150,7 @@ class LinearRegression(Family, Checkable):
 
     @property
     def parameters(self) -> tuple[Parameter, ...]:
-        return Parameter("beta", REAL, (self._size,)), Parameter("sigma2", POSITIVE)
+        return Parameter("beta", REAL, (self._size,)), _SIGMA2
 
     def _covariates(self, X: Array) -> Array:
         return checks.vector("X", checks.real("X", X), self._size)
@@ -173,16 +175,19 @@ class LinearRegression(Family, Checkable):
         return least_squares.reduce(data["X"], data["y"])
 
     def absorb(self, statistics: Reduced, power: Numbers = 1.0) -> Self:
-        n, weight = power * statistics.n, last_axis(np.sqrt(power))
-        if not np.any(n):
+        n = power * statistics.n
+        if everywhere(n == 0):
             return self
         nu = self.nu + n
-        if np.any(nu <= 0):
+        if not everywhere(nu > 0):
             raise UndefinedError(
                 f"y needs more than {self._size} observations under the reference prior; "
                 f"got n={np.min(n):g}"
             )
-        data = (statistics.root * weight[..., None], statistics.target * weight)
+        data = (statistics.root, statistics.target)
+        if isinstance(power, np.ndarray) or power != 1:
+            weight = last_axis(np.sqrt(power))
+            data = (statistics.root * weight[..., None], statistics.target * weight)
         fit = least_squares.stack(data, (self.root, times(self.root, self.mean)))
         least_squares.require_well_conditioned(fit.root)
         if not self.proper and np.any(statistics.squares <= 1e-30 * (statistics.target**2).sum(-1)):
@@ -225,7 +230,7 @@ class LinearRegression(Family, Checkable):
 
     def _along(self, direction: Array, noise: float) -> StudentT:
         """The distribution of directionᵀβ plus ``noise`` times an observation's error."""
-        leverage = (gaussian.solve_lower(self.root.mT, direction) ** 2).sum(-1)
+        leverage = np.add.reduce(gaussian.solve_lower(self.root.mT, direction) ** 2, -1)
         return StudentT(
             np.vecdot(direction, self.mean), np.sqrt(self.s2 * (leverage + noise)), self.nu
         )
@@ -233,7 +238,7 @@ class LinearRegression(Family, Checkable):
     def _marginal(self, name: str, index: Shape) -> Distribution:
         if name == "sigma2":
             return variance_distribution(self.nu, self.s2)
-        return self._along((np.arange(self._size) == index[0]) * 1.0, noise=0)
+        return self._along(_identity(self._size)[index], noise=0)
 
     def _predictive(self, X: Array) -> StudentT:
         """At one row of covariates, or at each of several."""
@@ -329,7 +334,7 @@ class LinearRegression(Family, Checkable):
         return self._from_root(self.mean, self.root * np.sqrt(power), nu, s2, self.proper)
 
     def _axis(self, label: str) -> Array:
-        return np.eye(self._size)[self.locate(label)[1]]
+        return _identity(self._size)[self.locate(label)[1]]
 
     def _spread(self, label: str, statistics: Reduced | None) -> Array:
         """How a coefficient's estimate depends on the independent entries of ``target``."""

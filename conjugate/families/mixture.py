@@ -17,6 +17,9 @@ from conjugate.family import Conditional, Family
 from conjugate.likelihood import Likelihood, SharedLikelihood, Statistics
 from conjugate.parameters import POSITIVE
 
+# More components than this are quicker as one batch.
+_FEW = 5
+
 
 class Mixture(SharedLikelihood, Family):  # type: ignore[misc]
     """A weighted mixture of priors of one family, which is conjugate again.
@@ -81,11 +84,18 @@ class Mixture(SharedLikelihood, Family):  # type: ignore[misc]
         if not np.any(power * statistics.n):
             return self
         posteriors = tuple(prior.absorb(statistics, power) for prior in self.components)
-        fits = []
-        for prior, posterior in zip(self.components, posteriors, strict=True):
+
+        def log_evidence(prior: Family, posterior: Family) -> Array:
             point, ratio = prior.prior_over_posterior(posterior)
-            fits.append(ratio + power * prior.log_kernel(point, statistics))
-        log_weights = _normalised(self.log_weights + stack_last(fits))
+            return ratio + power * prior.log_kernel(point, statistics)
+
+        if len(posteriors) > _FEW and not any(posteriors[0].hyperparameter_axes.values()):
+            axes = max(len(posterior.batch_shape) for posterior in posteriors)
+            fits = log_evidence(_as_batch(self.components, axes), _as_batch(posteriors, axes))
+            fits = np.moveaxis(fits, 0, -1)
+        else:
+            fits = stack_last(list(map(log_evidence, self.components, posteriors)))
+        log_weights = _normalised(self.log_weights + fits)
         return self._unchecked(**_fields(np.exp(log_weights), log_weights, posteriors))
 
     def log_density(self, values: Values) -> Floats:
@@ -162,6 +172,15 @@ class Mixture(SharedLikelihood, Family):  # type: ignore[misc]
 
 def _fields(weights: Array, log_weights: Array, components: tuple[Family, ...]) -> dict[str, Any]:
     return {"weights": weights, "log_weights": log_weights, "components": components}
+
+
+def _as_batch(components: Sequence[Family], axes: int) -> Family:
+    """Priors of scalar hyperparameters as one, along a new axis before ``axes`` batch axes."""
+    fields = {}
+    for name in vars(components[0]):
+        values = np.array(np.broadcast_arrays(*(vars(each)[name] for each in components)))
+        fields[name] = np.expand_dims(values, tuple(range(1, axes + 2 - values.ndim)))
+    return components[0]._unchecked(**fields)
 
 
 def _normalised(log_weights: Array) -> Array:

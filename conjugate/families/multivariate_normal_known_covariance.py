@@ -5,8 +5,8 @@ from typing import ClassVar, NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from conjugate import checks
-from conjugate.arrays import Array, Floats, Numbers, Shape, Values, last_axis
+from conjugate import checks, matrices
+from conjugate.arrays import Array, Floats, Numbers, Shape, Values, times_each
 from conjugate.distributions import Normal
 from conjugate.families import gaussian
 from conjugate.families.linear_errors import LinearErrors
@@ -58,8 +58,8 @@ class MultivariateNormalKnownCovariance(Family):
         mean = checks.vector("mean", checks.real("mean", mean, copy=True))
         self._set(
             mean=mean,
-            cov=checks.positive_definite("cov", cov, mean.shape[-1]),
-            data_cov=checks.positive_definite("data_cov", data_cov, mean.shape[-1]),
+            cov=checks.positive_definite("cov", cov, mean.shape[-1])[0],
+            data_cov=checks.positive_definite("data_cov", data_cov, mean.shape[-1])[0],
         )
 
     @property
@@ -75,13 +75,13 @@ class MultivariateNormalKnownCovariance(Family):
 
     def absorb(self, statistics: MeanVector, power: Numbers = 1.0) -> Self:
         # Both weights are solved for: one minus the other would cancel when either dominates.
-        scaled = last_axis(power * statistics.n, 2) * self.cov
+        scaled = times_each(power * statistics.n, self.cov, 2)
         total = scaled + self.data_cov
         on_prior, on_data = (
-            np.linalg.solve(total, self.data_cov).mT,
-            np.linalg.solve(total, scaled).mT,
+            matrices.solve(total, self.data_cov).mT,
+            matrices.solve(total, scaled).mT,
         )
-        if not np.any(scaled):
+        if not np.count_nonzero(scaled):
             on_prior = np.eye(total.shape[-1]) + on_data
         cov = on_prior @ self.cov
         mean = gaussian.times(on_prior, self.mean) + gaussian.times(on_data, statistics.mean)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from conjugate import checks
-from conjugate.arrays import Array, Floats, Numbers, Shape, Values, last_axis
+from conjugate.arrays import Array, Floats, Numbers, Shape, Values, last_axis, times_each
 from conjugate.distributions import Distribution, StudentT
 from conjugate.families import gaussian, wishart
 from conjugate.families.gaussian import Scatter
@@ -61,7 +61,7 @@ class NormalInverseWishart(Family):
         )
         size = mean.shape[-1]
         checks.require(nu > size - 1, "nu", nu, f"must exceed {size - 1} in {size} dimensions")
-        scale = checks.positive_definite("scale", scale, size)
+        scale, _ = checks.positive_definite("scale", scale, size)
         self._set(mean=mean, kappa=checks.positive("kappa", kappa), nu=nu, scale=scale)
 
     @property
@@ -83,14 +83,15 @@ class NormalInverseWishart(Family):
     def absorb(self, statistics: Scatter, power: Numbers = 1.0) -> Self:
         n = power * statistics.n
         kappa = self.kappa + n
-        surprise = last_axis(self.kappa * n / kappa, 2) * gaussian.outer(
-            statistics.mean - self.mean
+        surprise = times_each(
+            self.kappa * n / kappa, gaussian.outer(statistics.mean - self.mean), 2
         )
+        of_prior = times_each(self.kappa / kappa, self.mean, 1)
         return self._unchecked(
-            mean=last_axis(self.kappa / kappa) * self.mean + last_axis(n / kappa) * statistics.mean,
+            mean=of_prior + times_each(n / kappa, statistics.mean, 1),
             kappa=kappa,
             nu=self.nu + n,
-            scale=self.scale + last_axis(power, 2) * statistics.squares + surprise,
+            scale=self.scale + times_each(power, statistics.squares, 2) + surprise,
         )
 
     def log_kernel(self, values: Values, statistics: Scatter) -> Floats:
@@ -127,7 +128,7 @@ class NormalInverseWishart(Family):
             return wishart.marginal(self.nu, self.scale, *sorted(index))
         (i,), df = index, self.nu - self._size + 1
         return StudentT(
-            self.mean[..., i][()], np.sqrt(self.scale[..., i, i] / (self.kappa * df)), df
+            self.mean[..., i][()], np.sqrt(self.scale[..., i, i][()] / (self.kappa * df)), df
         )
 
     def _predictive(self) -> StudentT:
