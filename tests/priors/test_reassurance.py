@@ -108,11 +108,11 @@ def test_groups_lead_with_their_own_decisions_and_reversals():
         by=["drug", "placebo"],
         alternatives=[BetaBinomial(30, 70)],
     )
-    drug, placebo, difference, *rest = opening(check)
+    drug, placebo, reversal, difference, *_ = opening(check)
     assert "group drug" in drug and f"is accepted (P = {stats.beta.sf(0.3, 15, 11):.4f})" in drug
     assert "group placebo" in placebo and "not accepted" in placebo
     assert "higher in placebo than in drug" in difference
-    assert f"reverse that: prior 2 (P = {stats.beta.sf(0.3, 44, 80):.4f})" in " ".join(rest)
+    assert f"reverse that: prior 2 (P = {stats.beta.sf(0.3, 44, 80):.4f})" in reversal
 
 
 def test_extreme_priors_give_sentences_that_can_be_read():

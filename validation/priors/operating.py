@@ -76,7 +76,10 @@ def decision_rule(problem: Problem) -> DecisionRule:
 
     needed = [truth for power in POWERS for truth in first_reaching(power)]
     around = [problem.ladder(end, 2 * problem.standard_error, 2) for end in claim.ends]
-    shown = np.concatenate([*around, needed, first_reaching(0.995)])
+    # With a high type I error, the curve starts to rise well outside the claim.
+    rare = crossings(lambda truth: chance(truth)[0] - 0.01, truths).at
+    start = rare[np.argsort(abs(rare - claim.bound))[:1]]
+    shown = np.concatenate([*around, start, needed, first_reaching(0.995)])
     x = np.linspace(shown.min(), shown.max(), 60)
     worst = max(claim.ends, key=lambda end: float(chance(end)[0]))
     type_one, error = map(float, chance(worst))

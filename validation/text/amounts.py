@@ -96,6 +96,13 @@ def amount(size: float, unit: str) -> str:
     return f"{digits} {noun.removesuffix('s') if size == 1 else noun}{space}{rest}"
 
 
+def data_amount(size: float, unit: str, outcome: str | None) -> str:
+    """Such as "9 observations of wing" or "24 patients with outcome cured"."""
+    if not outcome:
+        return amount(size, unit)
+    return f"{amount(size, unit)} {'of' if unit == 'observations' else 'with outcome'} {outcome}"
+
+
 def moments(mean: float, sd: float, interval: Interval, sampled: bool = False) -> list[str]:
     """The cells for a mean, an sd and an interval. Those from draws show fewer digits."""
     width = interval[1] - interval[0]

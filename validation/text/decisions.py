@@ -13,8 +13,8 @@ from validation.core.prior_answers import (
 )
 from validation.core.summaries import MarginalSummary
 from validation.text.amounts import (
-    amount,
     chance,
+    data_amount,
     figure,
     large,
     listed,
@@ -109,7 +109,7 @@ def conclusion(check: Answers) -> str:
     text = f"T{after[1:]}."
     if not math.isnan(check.n):
         pooled = ", all groups pooled" if check.group_checks else ""
-        text = f"After {data(check)}{pooled}, {after}."
+        text = f"After {data_amount(check.n, check.unit, check.outcome)}{pooled}, {after}."
     if check.criteria:
         each = [
             f"{c.claim} is {chance(c.probability, c.threshold)} (threshold {c.threshold})"
@@ -125,11 +125,6 @@ def conclusion(check: Answers) -> str:
         f"{text} The probability that {check.claim} is {shown}, which {verb[check.decision()]} "
         f"the threshold of {check.threshold}."
     )
-
-
-def data(check: Answers) -> str:
-    size = amount(check.n, check.unit)
-    return f"{size} of {check.outcome}" if check.outcome else size
 
 
 def evidence(check: Answers, factor: BayesFactor) -> str:

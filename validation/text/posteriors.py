@@ -6,6 +6,7 @@ from validation.core.summaries import MarginalSummary, Posteriors
 from validation.text.amounts import (
     amount,
     chance,
+    data_amount,
     figure,
     moments,
     percentage,
@@ -93,12 +94,12 @@ def title(result: Posteriors) -> str:
 def opening(result: Posteriors) -> list[str]:
     """The first parameter's median and interval, in each group if there are few."""
     label = next(iter(result.posterior))
-    of = f" of {result.outcome}" if result.outcome else ""
 
     def sentence(start: str, n: float, after: MarginalSummary) -> str:
         median = figure(after.median, (after.interval[1] - after.interval[0]) / 4)
+        size = data_amount(n, result.unit, result.outcome)
         return (
-            f"{start} {amount(n, result.unit)}{of}, the posterior median of {result.named(label)} "
+            f"{start} {size}, the posterior median of {result.named(label)} "
             f"is {median} ({percentage(result.level)} credible interval {span(after.interval)})."
         )
 

@@ -61,7 +61,7 @@ def _steps(check: Answers) -> Iterator[str]:
 def _findings(check: Answers) -> Iterator[str]:
     if check.group_checks:
         yield from priors.groups(check)
-        yield from priors.said(check, *priors.IN_GROUPS)
+        return
     yield decisions.conclusion(check)
     if check.evidence and check.claim.differs:
         yield decisions.evidence(check, check.evidence)

@@ -12,6 +12,7 @@ from validation.text.amounts import (
     amount,
     chance,
     chance_is,
+    data_amount,
     figure,
     listed,
     of_chance,
@@ -44,13 +45,15 @@ def title(check: Answers) -> str:
         return f"{start}: the fit failed"
     kinds = {finding.kind for finding in check.findings}
     found = []
-    if check.claim.stated and check.group_checks and check.claim.has_probability:
-        count = sum(check.accepts(row.claim_probability) for row in check.group_checks)
-        found.append(f"{check.claim} is accepted in {count} of {len(check.group_checks)} groups")
-    elif check.claim.stated:
-        decided = decisions.decided(check, check.decision())
-        text = f"{decisions.whole_claim(check)} is {decided}"
-        found.append(f"{text}, but that depends on the prior" if "reversed" in kinds else text)
+    if check.claim.stated:
+        text = f"{decisions.whole_claim(check)} is {decisions.decided(check, check.decision())}"
+        if groups := check.group_checks:
+            count = sum(bool(check.decision(row)) for row in groups)
+            accepted = decisions.decided(check, True)
+            text = f"{check.claim} is {accepted} in {count} of {len(groups)} groups"
+        if ("reversed in group" if groups else "reversed") in kinds:
+            text += ", but that depends on the prior"
+        found.append(text)
     if kinds & {"conflict", "absorbed", "conflict in groups", "absorbed in group"}:
         found.append("prior and data conflict")
     elif "sensitive" in kinds:
@@ -73,8 +76,7 @@ def opening(check: Answers) -> list[str]:
     lines += [*said(check, "strong prior", "no conflict", "insensitive"), *absurdities(check)]
     if not check.group_checks:
         return lines
-    pooled = "The rest is about all groups pooled."
-    return [*groups(check), *said(check, *IN_GROUPS), pooled, *lines]
+    return [*groups(check), "The rest is about all groups pooled.", *lines]
 
 
 def said(check: Answers, *kinds: str) -> list[str]:
@@ -95,19 +97,20 @@ def absurdities(check: Answers) -> list[str]:
 
 
 def groups(check: Answers) -> Iterator[str]:
-    """Each group's answer, and how the groups differ."""
+    """Each group's answer, what undermines it, and how the groups differ."""
     label, rows = check.named(check.claim.label), check.group_checks
+    yield from said(check, "conflict in groups", "absorbed in group")
     if len(rows) > _MOST_NAMED:
         yield from _many_groups(check)
     else:
         for row in rows:
-            size = amount(check.groups[row.name].n, check.unit)
-            of = f" of {check.outcome}" if check.outcome else ""
-            text = f"In group {row.name} ({size}{of}), {decisions.estimate(check, row)}"
+            size = data_amount(check.groups[row.name].n, check.unit, check.outcome)
+            text = f"In group {row.name} ({size}), {decisions.estimate(check, row)}"
             if check.claim.stated:
                 decided = decisions.decided(check, check.decision(row))
                 text += f", and {check.claim} is {decisions.with_measure(check, decided, row)}"
             yield f"{text}."
+    yield from said(check, "reversed in group")
     if len(check.differences) <= 3:
         for gap in check.differences:
             yield (
