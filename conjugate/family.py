@@ -1,6 +1,5 @@
 """What a conjugate family declares, and everything that follows from it."""
 
-import operator
 from abc import abstractmethod
 from collections.abc import Callable
 from typing import Any, NamedTuple, Protocol, Self, runtime_checkable
@@ -13,10 +12,7 @@ from conjugate.arrays import (
     Array,
     Floats,
     Numbers,
-    Seed,
-    Shape,
     Values,
-    draw_shape,
     last_axis,
     stack_last,
 )
@@ -24,9 +20,9 @@ from conjugate.checks import call
 from conjugate.distributions import Distribution, subtract
 from conjugate.errors import InputError, UndefinedError
 from conjugate.frozen import Frozen
+from conjugate.joint import Joint
 from conjugate.likelihood import Likelihood
 from conjugate.likelihood import Statistics as Statistics
-from conjugate.parameters import Parameter, split_label
 from conjugate.risk import Risk
 
 #: Every family by class name, in the order defined.
@@ -52,7 +48,7 @@ class Covering(Protocol):
         """
 
 
-class Family(Frozen, Likelihood):
+class Family(Frozen, Likelihood, Joint):
     """A prior or a posterior: a frozen value whose hyperparameters may be arrays.
 
     A posterior has the type of its prior, and prints as its constructor call. Arrays are shaped
@@ -70,8 +66,6 @@ class Family(Frozen, Likelihood):
     [0.667 0.542]
     """
 
-    proper = True
-
     # What a family declares
 
     @abstractmethod
@@ -85,16 +79,6 @@ class Family(Frozen, Likelihood):
     def log_coordinate_jacobian(self, values: Values) -> Floats:
         """log |∂ coordinates of the conditionals / ∂ parameters|, where the two differ."""
         return 0.0
-
-    @abstractmethod
-    def centre(self) -> dict[str, Floats]:
-        """A point well inside the bulk, which exists even where the mean does not."""
-
-    @abstractmethod
-    def _draw(self, shape: Shape, rng: np.random.Generator) -> dict[str, Array]: ...
-
-    @abstractmethod
-    def _marginal(self, name: str, index: Shape) -> Distribution: ...
 
     @abstractmethod
     def _predictive(self, *args: Any, **design: Any) -> Distribution: ...
@@ -255,33 +239,6 @@ class Family(Frozen, Likelihood):
                 f"of data sets: {error}"
             ) from None
 
-    def marginal(self, label: str) -> Distribution:
-        """The distribution of one entry, with all others integrated out.
-
-        Parameters
-        ----------
-        label : str
-            One of ``labels``, such as ``"theta"``, ``"beta[2]"`` or ``"cov[0,1]"``.
-
-        Examples
-        --------
-        >>> from conjugate import NormalInverseGamma
-        >>> print(NormalInverseGamma(0, 1, nu=4, s2=3).marginal("sigma2").mean())
-        6.0
-        """
-        self.require_proper("marginal distributions")
-        parameter, index = self.locate(label)
-        return self._marginal(parameter.name, index)
-
-    def locate(self, label: str) -> tuple[Parameter, Shape]:
-        """The parameter that a label names, and the index of the entry within it."""
-        name, index = split_label(label)
-        for parameter in self.parameters:
-            fits = parameter.name == name and len(index) == len(parameter.shape)
-            if fits and all(map(operator.lt, index, parameter.shape)):
-                return parameter, index
-        raise InputError(f"there is no parameter {label!r}; choose from {', '.join(self.labels)}")
-
     def predictive(self, *args: Any, **design: Any) -> Distribution:
         """The distribution of one new observation; of each of its entries, if it is a vector.
 
@@ -299,30 +256,9 @@ class Family(Frozen, Likelihood):
         self.require_proper("predictive distribution")
         return call(self._predictive, args, design)
 
-    def sample(self, size: int | Shape = (), rng: Seed = None) -> dict[str, Floats]:
-        """Independent, exact draws of all the parameters together.
-
-        Parameters
-        ----------
-        size : int or tuple of int
-            Such as ``(chains, draws)``.
-        rng : int or Generator, optional
-            The seed.
-
-        Returns
-        -------
-        dict
-            For each parameter, an array shaped ``(*size, *batch, *event)``.
-
-        Examples
-        --------
-        >>> from conjugate import DirichletMultinomial
-        >>> DirichletMultinomial([1, 2, 3]).sample((4, 100), rng=1)["theta"].shape
-        (4, 100, 3)
-        """
-        self.require_proper("draws")
-        shape = draw_shape(checks.whole("size", size), self.batch_shape)
-        return self._draw(shape, np.random.default_rng(rng))
+    @property
+    def coordinates(self) -> list[str]:
+        return [part.label for part in self.conditionals(self.centre())]
 
     def log_density(self, values: Values) -> Floats:
         """The joint log density, with its constant, at ``values`` given by parameter.
@@ -454,26 +390,6 @@ class Family(Frozen, Likelihood):
             raise InputError(f"a batch of shape {self.batch_shape} cannot be written as one model")
         parts = [(float(np.exp(weight)), part.laws()) for weight, part in self.parts]
         return export.code(language, parts, names)
-
-    @property
-    def labels(self) -> list[str]:
-        """The name of each distinct entry of each parameter."""
-        return [label for parameter in self.parameters for label in parameter.entries]
-
-    def by_label(self, values: Values) -> dict[str, Floats]:
-        """Split arrays of parameter values into one array for each label."""
-        values = {name: np.asarray(value) for name, value in values.items()}
-        return {
-            label: values[parameter.name][(..., *index)]
-            for parameter in self.parameters
-            if parameter.name in values
-            for label, index in parameter.entries.items()
-        }
-
-    def require_proper(self, what: str) -> None:
-        """Raise ``UndefinedError`` if this prior is improper, and so has no ``what``."""
-        if not self.proper:
-            raise UndefinedError(f"{self!r} is an improper prior, so it has no {what}")
 
     def __init_subclass__(cls) -> None:
         if "hyperparameter_axes" in vars(cls):
