@@ -9,6 +9,7 @@ from reports.comparison import details
 from reports.forest import Strips
 from reports.page import Page, fill
 from validation.core.results import Verdict
+from validation.suite import integration_section
 from validation.suite.case_run import CaseResult, PublishedValue
 from validation.suite.result import SAMPLER_HEADER, SuiteRun
 from validation.suite.risk_section import RiskSection
@@ -56,6 +57,7 @@ def page(result: SuiteRun) -> Page:
             [case.name, *_published_row(v)] for case in textbook.values() for v in case.published
         ],
         properties=_property_rows(result),
+        integration_header=integration_section.HEADER,
         risk_charts=_risk_charts(result.risk) if result.risk else [],
     )
     return Page("MCMC against exact Bayesian answers", body)

@@ -1,4 +1,4 @@
-"""A conjugate posterior as a reference. It has no error of its own."""
+"""A closed form or a quadrature as a reference. It has no error of its own."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -8,7 +8,9 @@ import numpy as np
 from conjugate import Family
 from conjugate.arrays import Array, Values
 from conjugate.distributions import Distribution
+from conjugate.joint import Joint
 from conjugate.parameters import Parameter
+from conjugate.quadrature.margins import Margins
 from validation.core.findings import Finding
 from validation.core.reference import Basis, Scorer
 from validation.core.summaries import Curve
@@ -20,14 +22,17 @@ _DRAWS_FOR_TIES = 4000
 
 
 class ClosedForm:
-    def __init__(self, posterior: Family, prior: Family | None = None) -> None:
+    def __init__(self, posterior: Joint, prior: Family | None = None) -> None:
         self._prior = prior
         self._posterior = posterior
         self.parameters: Sequence[Parameter] = posterior.parameters
         self.labels = posterior.labels
-        self.coordinates = tuple(part.label for part in posterior.conditionals(posterior.centre()))
-        self.joint = len(self.coordinates)
-        self.basis = Basis("closed form", call=repr(posterior))
+        self.coordinates = tuple(posterior.coordinates)
+        self.joint = 1 if isinstance(posterior, Margins) else len(self.coordinates)
+        conjugate = isinstance(posterior, Family)
+        self.basis = (
+            Basis("closed form", call=repr(posterior)) if conjugate else Basis("quadrature")
+        )
 
     def by_label(self, draws: Values) -> dict[str, Array]:
         return self._posterior.by_label(draws)
@@ -36,8 +41,9 @@ class ClosedForm:
         return self._posterior.marginal(label)
 
     def learning_curves(self, label: str) -> dict[str, Curve]:
-        prior = self._prior
-        return learning_curves(prior, self._posterior, label, points=24) if prior else {}
+        if self._prior is None or not isinstance(self._posterior, Family):
+            return {}
+        return learning_curves(self._prior, self._posterior, label, points=24)
 
     def outside_support(self, draws: Values) -> Finding | None:
         for parameter in self.parameters:

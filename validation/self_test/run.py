@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 from scipy import special, stats
 
-from conjugate import FAMILIES
 from validation.core.results import Result, Verdict
 from validation.core.seeds import resolve_seed, stream
 from validation.core.settings import count
@@ -14,7 +13,7 @@ from validation.self_test import robust_faults
 from validation.self_test.faults import IN_THE_DRAWS, IN_THE_MODEL
 from validation.self_test.right_runs import RIGHT_RUNS
 from validation.self_test.scenario import ModelScenario, Scenario
-from validation.suite.run import plan, standard_of_a_case
+from validation.suite.run import GROUPS, plan, standard_of_a_case
 from validation.text import wording
 from validation.verdict import effort
 from validation.verdict.draws.result import Standard
@@ -85,7 +84,7 @@ class SelfTest(Result):
 
 def suite_standard() -> Standard:
     """That of one case in a full run of the suite."""
-    return standard_of_a_case(len(plan(list(FAMILIES), ["nutpie"], None)))
+    return standard_of_a_case(len(plan(GROUPS, ["nutpie"], None)))
 
 
 def plant(

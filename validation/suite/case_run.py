@@ -2,12 +2,17 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 from conjugate import Family
 from conjugate.arrays import Values
+from conjugate.quadrature.margins import Margins
 from validation.core.results import Verdict
+from validation.references.closed_form import ClosedForm
 from validation.suite.case import Case, Published
+from validation.suite.quadrature_cases import QuadratureCase
 from validation.verdict.comparison import Comparison
+from validation.verdict.draws.reference_judge import ReferenceJudge
 from validation.verdict.effort import Effort
 
 
@@ -55,33 +60,34 @@ def published_value(entry: Published, posterior: Family, draws: Values | None) -
     )
 
 
-def run_case(build: Callable[[], Case], family: str, effort: Effort) -> CaseResult:
+def run_case(build: Callable[[], Case | QuadratureCase], family: str, effort: Effort) -> CaseResult:
     """A case that raises is recorded as failed, so that the rest still run."""
-    from validation.verdict.sampled_checks import check_own_model
-
     name = f"A case of {family}"
     try:
         case = build()
-        name, data = case.name, case.prior.observe(**case.data)
-        comparison, posterior = check_own_model(case.prior, data, effort), case.prior.update(**data)
-        values = tuple(
-            published_value(entry, posterior, comparison.kept) for entry in case.published
-        )
+        name = case.name
+        if isinstance(case, Case):
+            return _run_conjugate(case, family, effort)
+        return _run_quadrature(case, family, effort)
     except Exception as error:
-        return CaseResult(
-            name,
-            family,
-            effort.sampler,
-            Verdict.FAIL,
-            (f"It raised {type(error).__name__}: {error!s:.300}",),
-        )
+        reason = f"It raised {type(error).__name__}: {error!s:.300}"
+        return CaseResult(name, family, effort.sampler, Verdict.FAIL, (reason,))
+
+
+def _run_conjugate(case: Case, family: str, effort: Effort) -> CaseResult:
+    from validation.verdict.sampled_checks import check_own_model
+
+    data = case.prior.observe(**case.data)
+    comparison = check_own_model(case.prior, data, effort)
+    posterior = case.prior.update(**data)
+    values = tuple(published_value(entry, posterior, comparison.kept) for entry in case.published)
     wrong = [
         f"The {v.quantity} is {v.exact:.10g}, not the published {v.corrected or v.published}."
         for v in values
         if not v.agrees
     ]
     return CaseResult(
-        name,
+        case.name,
         family,
         effort.sampler,
         Verdict.FAIL if wrong else comparison.verdict,
@@ -91,4 +97,29 @@ def run_case(build: Callable[[], Case], family: str, effort: Effort) -> CaseResu
         case.source,
         values,
         replace(comparison, kept={}),
+    )
+
+
+def _run_quadrature(case: QuadratureCase, family: str, effort: Effort) -> CaseResult:
+    from mcmc_models.targets import target_of
+    from validation.verdict.density.check import check_density
+    from validation.verdict.sampled_checks import check_sampler, sampler_of
+
+    exact, model = case.build()
+    target = target_of(model)
+    names = [parameter.name for parameter in exact.parameters]
+    density = None
+    if not isinstance(exact, Margins):
+        density = check_density(target, exact, partial(target.constrain, names=names))
+    judge = ReferenceJudge(ClosedForm(exact))
+    source = sampler_of(target, names, effort, case.target_accept)
+    comparison = check_sampler(source, dict, judge, density, effort)
+    return CaseResult(
+        case.name,
+        family,
+        effort.sampler,
+        comparison.verdict,
+        comparison.reasons,
+        source=case.source,
+        comparison=replace(comparison, kept={}),
     )

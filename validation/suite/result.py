@@ -7,7 +7,9 @@ import numpy as np
 
 from validation.core.results import Result, Verdict
 from validation.suite.case_run import CaseResult
+from validation.suite.integration_section import IntegrationSection
 from validation.suite.property_run import PropertyResult
+from validation.suite.quadrature_cases import HISTORY
 from validation.suite.risk_section import RiskSection
 from validation.text import wording
 
@@ -29,7 +31,7 @@ class SuiteRun(Result):
     Attributes
     ----------
     verdict : Verdict
-        The worst among the cases, the properties and the study.
+        The worst among the cases, the properties, the study and the check of ``integrate``.
     seed : int
         Repeats the run.
     tolerance : float
@@ -42,6 +44,8 @@ class SuiteRun(Result):
         One for each family and property of its closed forms, with any counterexample.
     risk : RiskSection or None
         The study of bias and MSE; None where the normal model was not among the families.
+    integration : IntegrationSection or None
+        `validation.integrate` and its claimed errors, held against the exact answers.
 
     Examples
     --------
@@ -58,6 +62,7 @@ class SuiteRun(Result):
     cases: tuple[CaseResult, ...]
     properties: tuple[PropertyResult, ...]
     risk: RiskSection | None
+    integration: IntegrationSection | None
 
     @property
     def samplers(self) -> list[str]:
@@ -105,17 +110,23 @@ class SuiteRun(Result):
                 first += " Some properties do not hold."
             if self.risk and self.risk.verdict is Verdict.FAIL:
                 first += " The study of MSE and bias disagrees with its closed forms."
+            if self.integration and self.integration.verdict is not Verdict.PASS:
+                first += " integrate is not shown to agree with the exact answers."
         examples = sum(each.examples for each in self.properties)
+        held = [f"Every property held, on {examples:,} generated examples."] if examples else []
+        history = "The priors from history are checked by their draws' marginals alone."
         return [
             first,
             "In a case that passes, the PyMC model's density equals the exact one, and the draws' "
             "location, spread, shape, tails and dependence are right to within "
             f"{self.tolerance:g} sd. If all is right, a run like this fails with probability at "
             f"most {self.false_alarm:g}.",
+            *([history] if HISTORY in self.by_family() else []),
             *self._closest_call(),
             *(f"Not true of {p.family}: {p.name}. {p.counterexample}" for p in broken[:5]),
-            *([] if broken else [f"Every property held, on {examples:,} generated examples."]),
+            *([] if broken else held),
             *(self.risk.reasons if self.risk else ()),
+            *(self.integration.reasons if self.integration else ()),
         ]
 
     def sampler_rows(self) -> list[list[str]]:

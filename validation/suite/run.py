@@ -11,15 +11,19 @@ from validation.core.results import Verdict
 from validation.core.runner import Runner
 from validation.core.seeds import resolve_seed, stream
 from validation.core.settings import count
-from validation.suite import sweep
+from validation.suite import quadrature_cases, sweep
 from validation.suite.case import Case
 from validation.suite.case_run import CaseResult, run_case
+from validation.suite.integration_section import integrate_family, judge_integration
 from validation.suite.property_run import check_properties
+from validation.suite.quadrature_cases import QuadratureCase
 from validation.suite.result import SuiteRun
 from validation.suite.risk_section import run_risk_section
 from validation.verdict import effort
 from validation.verdict.draws.result import Standard
 
+#: The families, and the groups of cases that have no closed form.
+GROUPS = (*FAMILIES, *quadrature_cases.CASES)
 SIMULATED_CASES = 16
 # PyMC's samplers take a hundred times as long as nutpie, so they get only the first of the sweep.
 _SIMULATED_FOR_SLOW_SAMPLERS = 1
@@ -34,9 +38,9 @@ class Planned:
     textbook: bool
     index: int
 
-    def build(self, seed: int) -> Case:
+    def build(self, seed: int) -> Case | QuadratureCase:
         if self.textbook:
-            return sweep.textbook_cases(self.family)[self.index]
+            return _fixed_cases(self.family)[self.index]
         return sweep.simulated_case(self.family, self.index, seed)
 
     def run(self, seed: int, standard: Standard) -> CaseResult:
@@ -46,6 +50,10 @@ class Planned:
         return run_case(
             partial(self.build, seed), self.family, effort.Effort(standard, own_seed, self.sampler)
         )
+
+
+def _fixed_cases(family: str) -> Sequence[Case | QuadratureCase]:
+    return quadrature_cases.CASES.get(family) or sweep.textbook_cases(family)
 
 
 def plan(families: Sequence[str], samplers: Sequence[str], simulated: int | None) -> list[Planned]:
@@ -58,16 +66,16 @@ def plan(families: Sequence[str], samplers: Sequence[str], simulated: int | None
         for family in families
         for sampler in samplers
         for textbook, size in (
-            (True, len(sweep.textbook_cases(family))),
-            (False, sweep_size(sampler)),
+            (True, len(_fixed_cases(family))),
+            (False, sweep_size(sampler) if family in FAMILIES else 0),
         )
         for index in range(size)
     ]
 
 
 def standard_of_a_case(cases: int, tolerance: float = effort.OWN_TOLERANCE) -> Standard:
-    """The cases and the study share the run's false-alarm rate equally."""
-    return effort.standard(tolerance, effort.FALSE_ALARM / (cases + 1))
+    """The cases, the study and the check of ``integrate`` share one false-alarm rate equally."""
+    return effort.standard(tolerance, effort.FALSE_ALARM / (cases + 2))
 
 
 def validate(
@@ -88,7 +96,8 @@ def validate(
     Parameters
     ----------
     families : sequence of str, optional
-        Names such as ``"GammaPoisson"``. By default, all.
+        Names such as ``"GammaPoisson"``, or ``"NonConjugate"`` and ``"History"`` for the cases
+        that are held against quadrature. By default, all.
     samplers : sequence of str, optional
         ``"nutpie"`` (the default), ``"pymc"``, ``"metropolis"``, ``"slice"`` or ``"numpyro"``.
         Samplers that are named are also timed.
@@ -115,7 +124,7 @@ def validate(
     >>> print(run.verdict)
     pass
     """
-    families = list(dict.fromkeys(map(_family, _listed(families or list(FAMILIES)))))
+    families = list(dict.fromkeys(map(_family, _listed(families or GROUPS))))
     timed = bool(samplers)
     samplers = list(dict.fromkeys(map(effort.require_sampler, _listed(samplers or "nutpie"))))
     planned = plan(
@@ -128,7 +137,9 @@ def validate(
     tasks: dict[object, Callable[[], Any]] = {
         batch: partial(_run_cases, batch, seed, standard) for batch in _batches(planned, seed)
     }
-    tasks |= {family: partial(check_properties, family, seed) for family in families}
+    conjugate = [family for family in families if family in FAMILIES]
+    tasks |= {family: partial(check_properties, family, seed) for family in conjugate}
+    tasks |= {f"integrate {name}": partial(integrate_family, name, seed) for name in families}
     if _RISK_FAMILIES.intersection(families):
         tasks["risk"] = partial(run_risk_section, seed, standard.false_alarm)
     keys, work = list(tasks), partial(_quietly, list(tasks.values()))
@@ -141,11 +152,22 @@ def validate(
         if progress:
             progress(len(cases), len(planned))
 
-    properties, risk = [each for family in families for each in done[family]], done.get("risk")
-    verdict = Verdict.worst(part.verdict for part in [*cases.values(), *properties, risk] if part)
+    properties = [each for family in conjugate for each in done[family]]
+    integrated = [each for family in families for each in done[f"integrate {family}"]]
+    integration = judge_integration(integrated, standard.false_alarm) if integrated else None
+    risk = done.get("risk")
+    parts = [*cases.values(), *properties, risk, integration]
+    verdict = Verdict.worst(part.verdict for part in parts if part)
     ordered = tuple(_with_speed(cases[each]) if timed else cases[each] for each in planned)
     return SuiteRun(
-        verdict, seed, standard.tolerance, effort.FALSE_ALARM, ordered, tuple(properties), risk
+        verdict,
+        seed,
+        standard.tolerance,
+        effort.FALSE_ALARM,
+        ordered,
+        tuple(properties),
+        risk,
+        integration,
     )
 
 
@@ -159,10 +181,10 @@ def _listed(names: Sequence[str]) -> Sequence[str]:
 
 def _family(name: str) -> str:
     """``NormalInverseGamma``, or ``normal-inverse-gamma``."""
-    for family in FAMILIES:
+    for family in GROUPS:
         if family.lower() == str(name).lower().replace("-", "").replace("_", ""):
             return family
-    raise InputError(f"there is no family {name!r}; choose from {', '.join(FAMILIES)}")
+    raise InputError(f"there is no family {name!r}; choose from {', '.join(GROUPS)}")
 
 
 def _batches(planned: list[Planned], seed: int) -> list[tuple[Planned, ...]]:
@@ -173,7 +195,9 @@ def _batches(planned: list[Planned], seed: int) -> list[tuple[Planned, ...]]:
     keyed = []
     for (family, sampler), queue in queues.items():
         size = _CASES_IN_A_TASK if sampler == "nutpie" else 1
-        parameters = len(sweep.simulated_case(family, 0, seed).prior.labels)
+        parameters = 3
+        if family in FAMILIES:
+            parameters = len(sweep.simulated_case(family, 0, seed).prior.labels)
         keyed += [
             ((i, -parameters), tuple(queue[i : i + size])) for i in range(0, len(queue), size)
         ]

@@ -9,6 +9,7 @@ from validation.text.wording import counted
 
 #: For each kind of evidence but a closed form: what the draws were held against.
 DESCRIPTIONS = {
+    "quadrature": "by quadrature, without PyMC",
     "numerical reference": "numerical, from the model's own density",
     "trusted draws": "that of the trusted draws",
     "Stein scores": "not computed; the draws were held against the gradient of the density",
@@ -16,7 +17,11 @@ DESCRIPTIONS = {
 }
 #: The same in one word, for a table.
 SOURCES = {"numerical reference": "numerical", "trusted draws": "trusted"}
-_POSTERIORS = {"closed form": "the exact posterior", "trusted draws": "the trusted posterior"}
+_POSTERIORS = {
+    "closed form": "the exact posterior",
+    "quadrature": "the exact posterior",
+    "trusted draws": "the trusted posterior",
+}
 
 
 def title(evidence: str, two_models: bool) -> str:

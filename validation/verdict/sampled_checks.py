@@ -106,10 +106,14 @@ class _Predictions:
         return self.transform(predict(self.target, draws, rng), rng)
 
 
-def sampler_of(target: Target, names: list[str], effort: Effort) -> Source:
+def sampler_of(
+    target: Target, names: list[str], effort: Effort, target_accept: float | None = None
+) -> Source:
     def source(count: int, rng: np.random.Generator) -> Run:
         settings: dict[str, Any] = {"chains": effort.chains, "tune": effort.tune, "names": names}
-        return sample(target, effort.sampler, draws=count, rng=rng, **settings)
+        return sample(
+            target, effort.sampler, draws=count, rng=rng, target_accept=target_accept, **settings
+        )
 
     return source
 

@@ -8,6 +8,7 @@ from scipy import special
 
 from conjugate import Family
 from conjugate.arrays import Array, Values
+from conjugate.joint import Joint
 from mcmc_models.compiler.program import Target
 from validation.core.findings import Finding
 from validation.core.results import Verdict
@@ -45,7 +46,7 @@ class Evidence:
 
 def check_density(
     target: Target,
-    posterior: Family,
+    posterior: Joint,
     parameters_at: Callable[[Array], Values],
     evidence: Evidence | None = None,
 ) -> DensityCheck:

@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from conjugate import Family
 from conjugate.arrays import Array, Values
+from conjugate.joint import Joint
 from conjugate.parameters import SIMPLEX, UNIT_INTERVAL
 from mcmc_models.compiler.program import Target
 from validation.verdict.density import coordinates
@@ -15,7 +15,7 @@ EPSILON = np.finfo(float).eps
 
 class Sides:
     def __init__(
-        self, target: Target, posterior: Family, parameters_at: Callable[[Array], Values]
+        self, target: Target, posterior: Joint, parameters_at: Callable[[Array], Values]
     ) -> None:
         self.target, self.posterior, self.parameters_at = target, posterior, parameters_at
 
