@@ -6,7 +6,7 @@ import pytest
 
 from conjugate.quadrature.textbook import SemiconjugateNormal
 from mcmc_models.targets import target_of
-from validation import integrate
+from validation.references.integration import integrate
 from validation.suite import quadrature_cases
 from validation.suite.case import column
 from validation.suite.case_run import run_case
