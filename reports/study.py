@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from reports.chart import Chart
 from reports.page import Page, fill
 from validation.studies.estimates import (
+    CLAIM,
     EQUAL_TAILED,
     EXACT,
     FREQUENTIST,
@@ -25,6 +26,7 @@ _CHARTS = [
     ("Variance of the posterior mean", "variance", MEAN),
     ("Coverage of the equal-tailed interval", "coverage", EQUAL_TAILED),
     ("Coverage of the highest-density interval", "coverage", HIGHEST_DENSITY),
+    ("Chance of accepting the claim", "acceptance", CLAIM),
     ("Width of the equal-tailed interval", "width", EQUAL_TAILED),
     ("Width of the highest-density interval", "width", HIGHEST_DENSITY),
 ]
@@ -75,12 +77,13 @@ def _panels(result: Study, across: str) -> dict[str, list[Row]]:
 def _charts(result: Study, rows: list[Row], across: str) -> Iterator[Chart]:
     rows = sorted(rows, key=lambda row: _coordinates(row)[across])
     names = result.short_names
+    marked = "" if result.of_models else ", MCMC"
     log_x = across == "n" and rows[-1].n >= 20 * rows[0].n
     for caption, measure, method in _CHARTS:
         curves = defaultdict[str, list[Row]](list)
         for row in (row for row in rows if row.measure == measure):
             if row.method == method:
-                curves[names[row.prior] + ("" if row.source == EXACT else ", MCMC")].append(row)
+                curves[names[row.prior] + ("" if row.source == EXACT else marked)].append(row)
             elif row.method == FREQUENTIST:
                 curves[f"{FREQUENTIST}, data of {names[row.prior]}"].append(row)
         curves = _merge_frequentist(curves)

@@ -5,10 +5,11 @@ from __future__ import annotations
 import sys
 from argparse import ArgumentParser, Namespace
 from contextlib import redirect_stdout
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from conjucheck import run_options
 from conjucheck.commands import Outcome
+from conjucheck.model_option import add_model_option, load_models
 
 if TYPE_CHECKING:
     from validation.studies.wrong_models import WrongModel
@@ -19,19 +20,21 @@ def add_arguments(parser: ArgumentParser) -> None:
     add(
         "--prior",
         action="append",
-        required=True,
         metavar="CALL",
         help='such as "BetaBinomial(a=2, b=5)"; repeat it to compare priors',
     )
+    add_model_option(parser, "in place of --prior: a PyMC or Bambi model; the file is run")
     add(
         "--truth",
         required=True,
         metavar="TEXT",
         help='a value or a list for each parameter, such as "theta=[100, 112], sigma2=169"',
     )
-    add("--n", type=int, nargs="+", action="extend", required=True, help="the sample sizes")
+    add("--n", type=int, nargs="+", action="extend", help="the sample sizes; a model has its own")
+    add("--claim", metavar="TEXT", help='with --model: also score accepting, say, "b[wrist] < 0"')
+    add("--threshold", type=float, metavar="P", help="at which it is accepted (default: 0.975)")
     run_options.add_design_option(parser)
-    add("--replicates", type=int, metavar="N", help="a point (default: 10000; 200 with --mcmc)")
+    add("--replicates", type=int, metavar="N", help="a point (default: 10000; 200 if sampled)")
     add("--probability", type=float, metavar="P", help="of the intervals (default: 0.95)")
     add("--csv", metavar="FILE", help="write the tidy table here; - for standard output")
 
@@ -62,13 +65,28 @@ def run(args: Namespace) -> Outcome:
     from conjucheck.files.output import write_text
     from conjucheck.literals import parse_keywords, parse_prior
     from conjucheck.progress import progress_bar
+    from conjucheck.truths import parse_truth
     from conjugate import InputError
 
-    if not args.mcmc and (args.draws is not None or args.tune is not None):
-        raise InputError("--draws and --tune go with --mcmc")
-    settings = run_options.given(args, "replicates", "probability", "mcmc", "draws", "tune")
-    priors = [parse_prior(text, settings.get("design")) for text in args.prior]
-    truth, wrong_model = parse_keywords("--truth", args.truth), _wrong_model(args)
+    if bool(args.prior) == bool(args.model):
+        raise InputError("give either --prior or --model")
+    if args.prior and not args.n:
+        raise InputError("--prior needs --n, the sample sizes")
+    if args.threshold is not None and args.claim is None:
+        raise InputError("--threshold goes with --claim")
+    sampled = bool(args.mcmc or args.model)
+    if not sampled and (args.draws is not None or args.tune is not None):
+        raise InputError("--draws and --tune go with --mcmc or --model")
+    names = ("replicates", "probability", "mcmc", "draws", "tune", "claim", "threshold")
+    settings, wrong_model = run_options.given(args, *names), _wrong_model(args)
+    priors: Any
+    truth: Any
+    if args.model:
+        truth = parse_truth(args.truth)
+        priors = dict(zip(map(str, args.model), load_models(args), strict=True))
+    else:
+        priors = [parse_prior(text, settings.get("design")) for text in args.prior]
+        truth = parse_keywords("--truth", args.truth)
     with progress_bar("block") as progress:
         result = validation.study(
             priors, truth, args.n, wrong_model=wrong_model, progress=progress, **settings
@@ -77,7 +95,7 @@ def run(args: Namespace) -> Outcome:
         # The command runs with standard output diverted, to keep libraries' prints out of it.
         with redirect_stdout(args.stdout):
             write_text(args.csv, result.to_csv())
-    return Outcome(result, sampled=args.mcmc)
+    return Outcome(result, sampled=sampled)
 
 
 def _wrong_model(args: Namespace) -> WrongModel | None:

@@ -10,6 +10,7 @@ from conjugate.distributions import Distribution
 EXACT, MCMC = "exact", "mcmc"
 MEAN, MEDIAN, FREQUENTIST = "posterior mean", "posterior median", "frequentist"
 EQUAL_TAILED, HIGHEST_DENSITY = "equal-tailed", "highest-density"
+CLAIM = "claim"
 
 #: Values for each replicate, by method and by what is recorded of it.
 type Series = dict[tuple[str, str], Array]

@@ -54,10 +54,11 @@ def fit_each(
         divergent += fit.divergences > 0
         for label, values in prior.by_label(fit.draws).items():
             draws[label][index] = values
-    return Fits({k: _from_draws(v, probability) for k, v in draws.items()}, divergent, errors)
+    return Fits({k: from_draws(v, probability) for k, v in draws.items()}, divergent, errors)
 
 
-def _from_draws(draws: Array, probability: float) -> ReplicateEstimates:
+def from_draws(draws: Array, probability: float) -> ReplicateEstimates:
+    """``draws`` has a row for each replicate."""
     tails = [(1 - probability) / 2, (1 + probability) / 2]
     # NumPy's default rule pulls both ends inwards; this one leaves the stated mass outside.
     ends = np.quantile(draws, tails, axis=1, method="weibull").T

@@ -1,9 +1,12 @@
-"""Turn one point's merged moments into rows."""
+"""Merge each point's moments, and turn them into rows."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
 
 from validation.studies.estimates import EXACT, FREQUENTIST, MEAN
-from validation.studies.grid import Point
 from validation.studies.moments import RunningMoments
 from validation.studies.result import Row
 
@@ -17,6 +20,7 @@ _MEASURES = {
         "mse": RunningMoments.mean_square,
     },
     "coverage": {"coverage": RunningMoments.proportion},
+    "acceptance": {"acceptance": RunningMoments.proportion},
     "width": {"width": RunningMoments.average},
     "difference": {
         "difference": RunningMoments.average,
@@ -27,10 +31,29 @@ _COMPARED = (MEAN, FREQUENTIST)
 _NONE = (float("nan"), float("nan"))
 
 
+class Totals:
+    """The blocks' records, merged point by point."""
+
+    def __init__(self, points: int) -> None:
+        self.moments = [defaultdict[Key, RunningMoments](RunningMoments) for _ in range(points)]
+        self.divergent = 0
+        self.errors = Counter[str]()
+
+    @np.errstate(all="ignore")
+    def add(self, position: int, record: Mapping[str, Any]) -> None:
+        for key, moments in record["moments"]:
+            self.moments[position][tuple(key)] += RunningMoments(*moments)
+        self.divergent += record["divergent"]
+        self.errors.update(record["errors"])
+
+
 def rows(
-    point: Point, totals: Mapping[Key, RunningMoments], exact: Mapping[tuple[str, str, str], float]
+    prior: str,
+    truth: dict[str, float],
+    n: int,
+    totals: Mapping[Key, RunningMoments],
+    exact: Mapping[tuple[str, str, str], float],
 ) -> Iterator[Row]:
-    truth = {label: float(value) for label, value in point.prior.by_label(point.truth).items()}
     for (source, label, method, recorded), moments in totals.items():
         enough, dominated = moments.count > 1, _dominated(recorded, moments)
         found = {
@@ -45,9 +68,9 @@ def rows(
             )
         for name, (estimate, mcse) in found.items():
             yield Row(
-                prior=point.name,
+                prior=prior,
                 truth=truth,
-                n=point.n,
+                n=n,
                 source=source,
                 parameter=label,
                 method=method,
@@ -65,7 +88,7 @@ def rows(
 def _dominated(recorded: str, moments: RunningMoments) -> bool:
     # An estimate that never moved owes all its spread to data too rare to have turned up.
     unseen = recorded == "error" and moments.constant
-    return unseen or (recorded != "coverage" and moments.dominated)
+    return unseen or (recorded not in ("coverage", "acceptance") and moments.dominated)
 
 
 def _ratio(

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from conjugate import InputError
 from validation.core.results import Result
-from validation.text import wording
+from validation.text import model_studies, wording
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -95,6 +95,17 @@ class Study(Result):
     #: What to know about a resumed run, such as that versions changed.
     notes: tuple[str, ...]
     rows: tuple[Row, ...]
+    #: For a model: the claim whose acceptance is scored, and the probability that it must reach.
+    claim: str | None = None
+    threshold: float | None = None
+    #: For a model: the variables left at their posterior's centre, and those drawn anew each time.
+    held: tuple[str, ...] = ()
+    redrawn: tuple[str, ...] = ()
+
+    @property
+    def of_models(self) -> bool:
+        """True where PyMC or Bambi models were studied, so that nothing is exact."""
+        return all(row.source != "exact" for row in self.rows)
 
     def select(self, **wanted: Any) -> list[Row]:
         """The rows with these values in these columns, such as ``measure="mse", n=5``."""
@@ -133,9 +144,10 @@ class Study(Result):
     def table(self, rows: list[Row]) -> tuple[list[str], list[list[str]]]:
         """A header and lines of text, with the measures of one method side by side."""
         measures, varied = list(dict.fromkeys(row.measure for row in rows)), self.varied
+        marked = "" if self.of_models else ", MCMC"
         names, lines = self.short_names, dict[tuple[str, ...], dict[str, str]]()
         for row in rows:
-            method = row.method if row.source == "exact" else f"{row.method}, MCMC"
+            method = row.method if row.source == "exact" else row.method + marked
             truth = (f"{row.truth[label]:.10g}" for label in varied)
             key = (names[row.prior], *truth, str(row.n), row.parameter, method)
             lines.setdefault(key, {})[row.measure] = row.text()
@@ -147,12 +159,15 @@ class Study(Result):
         titles = {
             "Point estimates": ("bias", "variance", "mse", "mse ratio"),
             f"{100 * self.probability:g}% intervals": ("coverage", "width"),
+            f"The chance of accepting {self.claim}": ("acceptance",),
             "MCMC minus exact, in interval widths": ("difference", "squared difference"),
         }
         found = {k: [row for row in self.rows if row.measure in v] for k, v in titles.items()}
         return {title: rows for title, rows in found.items() if rows}
 
     def sentences(self) -> list[str]:
+        if self.of_models:
+            return [*self._sentences_for_models(), *self._cautions(), *self.notes]
         source = self.wrong_model or "each prior's own likelihood"
         said = [
             f"{wording.counted(self.replicates, 'replicate')} at each point, with data from "
@@ -160,9 +175,7 @@ class Study(Result):
             "Each figure is an estimate ± its Monte Carlo standard error, with the closed form in "
             "brackets where one is known.",
         ]
-        varied = self.varied
-        if fixed := [f"{k} = {v:.10g}" for k, v in self.rows[0].truth.items() if k not in varied]:
-            said.append(f"True throughout: {', '.join(fixed)}.")
+        said += self._true_throughout(digits=10)
         if self.mcmc:
             said.append(
                 f"PyMC fitted the same data, with one chain of {self.mcmc['draws']:,} draws each: "
@@ -171,10 +184,41 @@ class Study(Result):
             said += [f"{count:,} × {error}" for error, count in self.errors.items()]
         return [*said, *self._cautions(), *self.notes]
 
+    def _true_throughout(self, digits: int) -> list[str]:
+        varied, truth = self.varied, self.rows[0].truth
+        fixed = [f"{k} = {value:.{digits}g}" for k, value in truth.items() if k not in varied]
+        return [f"True throughout: {', '.join(fixed)}."] if fixed else []
+
+    def _sentences_for_models(self) -> list[str]:
+        assert self.mcmc is not None
+        source = "the model" if len(self.priors) == 1 else next(iter(self.priors))
+        rest = model_studies.given(self.held, self.redrawn)
+        said = [
+            f"{wording.counted(self.replicates, 'replicate')} at each point, with data from "
+            f"{source}, each fitted with one chain of {self.mcmc['draws']:,} draws.",
+            "Each figure is an estimate ± its Monte Carlo standard error.",
+            *([f"In the data, {rest}."] if rest else []),
+            *self._true_throughout(digits=4),
+        ]
+        if self.claim:
+            said.append(
+                f"{self.claim} is accepted when its probability reaches {self.threshold:g}. The "
+                "chance of that is the type I error where the claim is false, and else the power."
+            )
+        if failed := self.divergent + sum(self.errors.values()):
+            causes = [f"{self.divergent:,} diverged"] if self.divergent else []
+            causes += [f"{count:,} × {error}" for error, count in self.errors.items()]
+            said.append(
+                f"Left out for failing their diagnostics: {wording.counted(failed, 'fit')} "
+                f"({'; '.join(causes)}). If they are many, the figures speak only of easier data."
+            )
+        return said
+
     def _cautions(self) -> list[str]:
         said = []
         own = (row for row in self.rows if row.measure in ("bias", "width"))
-        if short := [row for row in own if row.replicates < self.replicates]:
+        short = [row for row in own if row.replicates < self.replicates]
+        if short and not self.of_models:
             names = dict.fromkeys(f"{row.parameter} ({row.method})" for row in short)
             said.append(
                 f"Some replicates give no finite value for {', '.join(names)}. Those figures use "
@@ -186,7 +230,8 @@ class Study(Result):
                 "up: its error is unreliable, and the true value may be infinite."
             )
         covered = {r.parameter for r in self.rows if (r.measure, r.source) == ("width", "exact")}
-        if bare := [label for label in self.rows[0].truth if label not in covered]:
+        bare = [label for label in self.rows[0].truth if label not in covered]
+        if bare and not self.of_models:
             said.append(f"No exact median or interval for {', '.join(bare)}: no closed form.")
         return said
 

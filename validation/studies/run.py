@@ -1,13 +1,13 @@
 """Bias, variance, MSE, coverage and width over a grid of priors, true values and sample sizes."""
 
-from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 
 from conjugate import Family, InputError
+from mcmc_models.intake import is_model
 from validation.core.checkpoint import (
     VERSIONS,
     Location,
@@ -24,16 +24,17 @@ from validation.exact.design import checked_design
 from validation.studies import grid, measures
 from validation.studies.blocks import Blocks, ChainLength, block_size
 from validation.studies.closed_forms import closed_forms
-from validation.studies.moments import RunningMoments
-from validation.studies.result import Study
+from validation.studies.result import Row, Study
 from validation.studies.wrong_models import WrongModel
 
 
 def study(
-    priors: Family | Sequence[Family] | Mapping[str, Family],
+    priors: Family | Sequence[Family] | Mapping[str, Family] | Any,
     truth: Mapping[str, Any],
-    n: int | Sequence[int],
+    n: int | Sequence[int] | None = None,
     *,
+    claim: str | None = None,
+    threshold: float = 0.975,
     replicates: int | None = None,
     design: Mapping[str, Any] | None = None,
     wrong_model: WrongModel | None = None,
@@ -52,13 +53,18 @@ def study(
     Parameters
     ----------
     priors
-        One prior, a list of them, or a dict by name. All must have the same parameters.
+        One prior, a list of them, or a dict by name. All must have the same parameters. PyMC or
+        Bambi models may stand in their place; the first then makes the data that all are fitted to.
     truth
-        For each parameter, a true value or a list of them.
+        For each parameter, a true value or a list of them. For a model, name any variables or
+        entries, such as ``"b[wrist]"``; the rest stay at the centre of their posterior.
     n
-        A sample size or a list of them.
+        A sample size or a list of them. A model keeps the size of its own data by default.
+    claim, threshold
+        For a model: a claim such as ``"b[wrist] < 0"``, whose chance of reaching this probability
+        is scored too. That is its type I error where it is false, and its power where it is true.
     replicates
-        Data sets at each point: 10,000 by default, or 200 with ``mcmc``.
+        Data sets at each point: 10,000 by default, or 200 with ``mcmc`` or a model.
     design
         What else the family needs to simulate, such as ``{"trials": 5}``.
     wrong_model
@@ -85,7 +91,36 @@ def study(
     >>> result.select(measure="mse ratio")[0].text()
     '0.4723 ± 0.0055 (0.463)'
     """
-    runner, named = Runner(workers, cluster, checkpoint, progress), grid.named_priors(priors)
+    runner = Runner(workers, cluster, checkpoint, progress)
+    of_models = _holds_a_model(priors)
+    chain = None
+    if mcmc or of_models:
+        chain = ChainLength(
+            count("draws", draws, 100, MOST_DRAWS_IN_A_REPLICATE), count("tune", tune)
+        )
+    if replicates is None:
+        replicates = 200 if chain else 10_000
+    replicates = count("replicates", replicates, 10, MOST_FITS if chain else None)
+    probability = fraction("probability", probability, 0.9999)
+    if of_models and chain:
+        from validation.studies.models.run import ModelStudy, named_models
+
+        if design is not None or wrong_model is not None:
+            raise InputError("design and wrong_model go with a family; a model makes its own data")
+        return ModelStudy(named_models(priors), truth, n, claim).run(
+            runner,
+            threshold=fraction("threshold", threshold, 0.9999),
+            replicates=replicates,
+            probability=probability,
+            draws=chain.draws,
+            tune=chain.tune,
+            seed=seed_for(seed, checkpoint),
+        )
+    if claim is not None:
+        raise InputError("claim goes with a model; check_prior gives a family's exact error rates")
+    named = grid.named_priors(priors)
+    if n is None:
+        raise InputError("the study of a family needs n, a sample size or a list of them")
     points = grid.points(named, truth, n)
     for prior in named.values():
         arrays = checked_design(prior, points[0].truth, design)
@@ -93,17 +128,13 @@ def study(
         raise InputError(
             f"wrong_model must be HeavyTails, Outliers or Overdispersion, not {wrong_model!r:.60}"
         )
-    if replicates is None:
-        replicates = 200 if mcmc else 10_000
     blocks = Blocks(
         points,
         arrays,
         wrong_model,
-        count("replicates", replicates, 10, MOST_FITS if mcmc else None),
-        fraction("probability", probability, 0.9999),
-        ChainLength(count("draws", draws, 100, MOST_DRAWS_IN_A_REPLICATE), count("tune", tune))
-        if mcmc
-        else None,
+        replicates,
+        probability,
+        chain,
         seed_for(seed, checkpoint),
         {index: block_size(record) for index, record in stored_records(checkpoint).items()},
     )
@@ -125,23 +156,24 @@ def study(
     }
 
     notes = version_notes(checkpoint, identity[VERSIONS])
-    totals = [defaultdict[measures.Key, RunningMoments](RunningMoments) for _ in points]
-    divergent, errors = 0, Counter[str]()
-    records = runner.records(blocks, len(blocks), identity)
+    totals = measures.Totals(len(points))
+    for index, record in enumerate(runner.records(blocks, len(blocks), identity)):
+        totals.add(blocks.locate(index)[0], record)
+    rows: list[Row] = []
     with np.errstate(all="ignore"):
-        for index, record in enumerate(records):
-            position, _ = blocks.locate(index)
-            for key, moments in record["moments"]:
-                totals[position][tuple(key)] += RunningMoments(*moments)
-            divergent += record["divergent"]
-            errors.update(record["errors"])
-        rows = [
-            row
-            for point, total in zip(points, totals, strict=True)
-            for row in measures.rows(
-                point, total, {} if wrong_model else closed_forms(point, arrays, probability)
-            )
-        ]
+        for point, total in zip(points, totals.moments, strict=True):
+            true = {k: float(value) for k, value in point.prior.by_label(point.truth).items()}
+            exact = {} if wrong_model else closed_forms(point, arrays, probability)
+            rows += measures.rows(point.name, true, point.n, total, exact)
     return Study(
-        **settings, divergent=divergent, errors=dict(errors), notes=notes, rows=tuple(rows)
+        **settings,
+        divergent=totals.divergent,
+        errors=dict(totals.errors),
+        notes=notes,
+        rows=tuple(rows),
     )
+
+
+def _holds_a_model(priors: object) -> bool:
+    each = priors.values() if isinstance(priors, Mapping) else priors
+    return any(map(is_model, each if isinstance(each, Collection) else [each]))

@@ -1,0 +1,1 @@
+"""The priors of a user's model: found, described, and made changeable without compiling again."""

@@ -1,0 +1,109 @@
+"""A user's model with dials on its priors."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+
+import numpy as np
+import pymc as pm
+from pytensor.graph.replace import graph_replace
+
+from mcmc_models.compiler.forward import lineage, parents
+from mcmc_models.compiler.graphs import Array, NumpyFunction, over_rows
+from mcmc_models.compiler.program import Program, Target
+from mcmc_models.prior_draws import PriorDraws
+from mcmc_models.priors.kinds import Dials
+from mcmc_models.priors.lifting import SPIKE, dial_name, lift
+from mcmc_models.priors.prior import Prior, Role
+
+#: The dials of each prior that is not as stated.
+type Setting = Mapping[str, Dials]
+
+
+class _TwoStarts(Target):
+    """A prior far from the data can make a mode of its own, which chains from both will reveal."""
+
+    def __init__(self, model: "ChangeableModel", data: dict[str, Array], starts: Array) -> None:
+        super().__init__(model.program, data)
+        self._starts = starts
+
+    def jittered_start(self, seed: int) -> Array:
+        rng = np.random.default_rng([seed, 1])
+        return rng.choice(self._starts) if rng.random() < 0.5 else super().jittered_start(seed)
+
+
+class ChangeableModel:
+    """Compiled once, for every setting of the dials. The user's model is left as it is.
+
+    ``spike`` names a variable and an entry that ``target`` can hold close to a point.
+    """
+
+    def __init__(
+        self, model: pm.Model, priors: Mapping[str, Prior], spike: tuple[str, int] | None = None
+    ) -> None:
+        self.priors = priors
+        shapes = {name: prior.shape for name, prior in priors.items() if prior.changeable}
+        self.program = Program(lift(model, shapes, spike))
+        self._stated = self.program.bind().data
+        self._densities: dict[str, tuple[NumpyFunction, list[str]]] = {}
+
+    def data(self, setting: Setting) -> dict[str, Array]:
+        data = dict(self._stated)
+        for variable, dials in setting.items():
+            for dial, value in dials._asdict().items():
+                if (name := dial_name(variable, dial)) in data:
+                    data[name] = np.array(np.broadcast_to(value, data[name].shape), float)
+        return data
+
+    def target(
+        self,
+        setting: Setting,
+        spike: tuple[float, float] | None = None,
+        starts: Array | None = None,
+    ) -> Target:
+        """``spike`` is the centre and sd of a normal curve of height 1 that multiplies the prior.
+
+        About half of a sampler's chains will begin at one of the unconstrained rows ``starts``.
+        """
+        data = self.data(setting)
+        if spike:
+            data[dial_name(SPIKE, "point")] = np.array(spike[0], float)
+            data[dial_name(SPIKE, "precision")] = np.array(spike[1] ** -2.0)
+        return Target(self.program, data) if starts is None else _TwoStarts(self, data, starts)
+
+    def log_prior(self, name: str, values: Mapping[str, Array], setting: Setting) -> Array:
+        """One prior's log density at rows of values: a column an entry, if they are independent."""
+        function, needed = self._density(name)
+        (terms,) = function(self.data(setting), *(values[each] for each in needed))
+        return terms.reshape(len(terms), -1)
+
+    def needs(self, name: str) -> list[str]:
+        """The free variables whose values ``log_prior`` takes for this prior."""
+        return self._density(name)[1]
+
+    def _density(self, name: str) -> tuple[NumpyFunction, list[str]]:
+        if name not in self._densities:
+            model = self.program.model
+            value = model[name].type()
+            term = pm.logp(model[name], value, warn_rvs=False)
+            others = parents(model, model[name])
+            given = {model[each]: model[each].type() for each in others}
+            (term,) = graph_replace([term], given, strict=False)
+            function = over_rows([value, *given.values()], self.program.data, [term])
+            self._densities[name] = (function, [name, *others])
+        return self._densities[name]
+
+    def sources(self, name: str) -> list[Prior]:
+        """The distributions that a variable's own prior is made from."""
+        model = self.program.model
+        return [self.priors[each] for each in lineage(model, [model[name]])]
+
+    def prior_draws(
+        self, names: Sequence[str], setting: Setting, count: int, rng: np.random.Generator
+    ) -> dict[str, Array]:
+        """Rows of any variables before the data. Raises ModelError if a prior is flat."""
+        return self._before.draws(self.target(setting), count, rng, names)
+
+    @cached_property
+    def _before(self) -> PriorDraws:
+        potentials = [name for name, prior in self.priors.items() if prior.role is Role.POTENTIAL]
+        return PriorDraws(self.program, potentials)

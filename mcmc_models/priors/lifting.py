@@ -1,0 +1,158 @@
+"""Copy a model with dials on its priors, so that one compile serves every change of them."""
+
+from collections.abc import Collection, Mapping
+from typing import Any
+
+import numpy as np
+import pymc as pm
+import pytensor
+import pytensor.tensor as pt
+from pymc.distributions import transforms
+from pymc.distributions.mixture import MixtureRV
+from pymc.distributions.truncated import TruncatedRV
+from pymc.logprob.transforms import IntervalTransform
+from pytensor.tensor.random.op import RandomVariable
+
+from mcmc_models.compiler.forward import parents
+from mcmc_models.compiler.graphs import Tensor, as_plain
+from mcmc_models.copies import rebuilt
+from mcmc_models.priors.kinds import KINDS, Dials, Kind, Parameters, kind_of
+from mcmc_models.priors.tails import NORMAL_NU, TailedHalfNormal, TailedNormal
+
+#: The potential that holds one quantity close to a point. It is 0 until its precision is set.
+SPIKE = "spike"
+_HEAVIER = {"Normal": TailedNormal(), "HalfNormal": TailedHalfNormal()}
+
+
+def dial_name(variable: str, dial: str) -> str:
+    """The name of the data that holds a dial. No name of the user's can clash with it."""
+    return f"{dial} of <{variable}>"
+
+
+def inputs_of(rv: Tensor, kind: Kind) -> Parameters:
+    """A random variable's parameters, by name."""
+    inputs = dict(zip(kind.parameters, rv.owner.op.dist_params(rv.owner), strict=True))
+    return inputs | ({"nu": pt.constant(NORMAL_NU)} if kind.name in _HEAVIER else {})
+
+
+def _is_unit_uniform(rv: Tensor) -> bool:
+    if kind_of(rv) is not KINDS["UniformRV"]:
+        return False
+    ends = rv.owner.op.dist_params(rv.owner)
+    values = [
+        pt.get_underlying_scalar_constant_value(end, raise_not_constant=False) for end in ends
+    ]
+    return values == [0, 1]
+
+
+def leaves(rv: Tensor, named: Collection[Tensor]) -> list[Tensor]:
+    """The distributions that a variable is made of: itself, or such as a mixture's components."""
+    if _is_unit_uniform(rv):
+        # A proportion's range cannot be widened, but the same prior as a beta can.
+        return [pm.Beta.dist(1.0, 1.0, size=rv.owner.op.size_param(rv.owner))]
+    if isinstance(rv.owner.op, TruncatedRV):
+        return [rv.owner.op.base_rv_op.make_node(*rv.owner.inputs[:-2]).default_output()]
+    nested = [v for v in rv.owner.inputs if v not in named and kind_of(v)]
+    return [rv, *nested] if kind_of(rv) else nested
+
+
+def lift(
+    model: pm.Model, shapes: Mapping[str, tuple[int, ...]], spike: tuple[str, int] | None = None
+) -> pm.Model:
+    """A copy of ``model`` with dials on the variables in ``shapes``, all set as stated.
+
+    ``spike`` names a variable and one of its entries, in C order, to be held at a point on demand.
+    """
+    roots = [name for name in shapes if not parents(model, model[name])]
+    lifted = model
+    # A prior that depends on another is rebuilt from the copy, so that it gets that one's dials.
+    for names in [roots, *([name] for name in shapes if name not in roots)]:
+        named = set(lifted.named_vars.values())
+        replace = {}
+        for name in names:
+            rv = lifted[name]
+            replace[rv] = _with_dials(rv, _Panel(name, shapes[name], rv.type.shape), named)
+            replace[rv].name = name
+        lifted = rebuilt(lifted, replace)
+    for name in shapes:
+        if _is_unit_uniform(model[name]):
+            rv = lifted[name]
+            lifted.rvs_to_transforms[rv] = _for_beta(lifted.rvs_to_transforms[rv])
+    if spike:
+        name, index = spike
+        panel = _Panel(SPIKE, (), ())
+        gap = as_plain(lifted[name]).ravel()[index] - panel.dial("point", 0.0)
+        log_height = -panel.dial("precision", 0.0) * gap**2 / 2
+        pm.Potential(dial_name(SPIKE, "potential"), log_height, lifted)
+    return lifted
+
+
+class _Panel:
+    """The dials of one variable, as data of the lifted model."""
+
+    def __init__(
+        self, name: str, shape: tuple[int, ...], static_shape: tuple[int | None, ...]
+    ) -> None:
+        self._name, self.shape, self._static_shape = name, shape, static_shape
+        self._dials: dict[str, Tensor] = {}
+
+    def dial(self, dial: str, value: Any, each_entry: bool = False) -> Tensor:
+        if dial not in self._dials:
+            value = np.full(self.shape, value) if each_entry else np.asarray(value, float)
+            static = self._static_shape if each_entry else value.shape
+            self._dials[dial] = pytensor.shared(value, dial_name(self._name, dial), shape=static)
+        return self._dials[dial]
+
+    def dials(self, kind: Kind, each_entry: bool) -> Dials:
+        if kind.name == "MvNormal":
+            stretch = self.dial("stretch", np.eye(self.shape[-1]))
+            return Dials(self.dial("shift", np.zeros(self.shape[-1])), stretch)
+        each_entry = each_entry and kind.scipy is not None
+        return Dials(
+            self.dial("shift", 0.0, each_entry),
+            self.dial("stretch", 1.0, each_entry),
+            self.dial("bend", 1.0, each_entry),
+        )
+
+
+def _with_dials(rv: Tensor, panel: _Panel, named: Collection[Tensor]) -> Tensor:
+    op = rv.owner.op
+    if _is_unit_uniform(rv):
+        return _changed(leaves(rv, named)[0], panel, each_entry=True)
+    if isinstance(op, TruncatedRV):
+        (base,) = leaves(rv, named)
+        lower, upper = rv.owner.inputs[-2:]
+        base = _changed(base, panel, each_entry=True)
+        return pm.Truncated.rv_op(base, lower, upper, op.max_n_steps, size=panel.shape)
+    nested = {v: _changed(v, panel, each_entry=False) for v in leaves(rv, named) if v is not rv}
+    inputs = [nested.get(variable, variable) for variable in rv.owner.inputs]
+    if isinstance(op, MixtureRV):
+        _, weights, *components = inputs
+        weights = weights * pt.exp(panel.dial("tilt", np.zeros(weights.type.shape[-1] or 1)))
+        return pm.Mixture.rv_op(weights / weights.sum(-1, keepdims=True), *components)
+    rv = rv.owner.clone_with_new_inputs(inputs, strict=False).outputs[rv.index]
+    return _changed(rv, panel, each_entry=True, alone=True) if kind_of(rv) else rv
+
+
+def _changed(rv: Tensor, panel: _Panel, each_entry: bool, alone: bool = False) -> Tensor:
+    """``alone`` is false for a distribution inside another, whose shape stays as it is."""
+    kind, op = kind_of(rv), rv.owner.op
+    assert kind is not None
+    dials = panel.dials(kind, each_entry)
+    if not alone:
+        dials = dials._replace(bend=1.0)
+    changed = kind.changed(inputs_of(rv, kind), dials)
+    size = op.size_param(rv.owner)
+    parameters = [changed[name] for name in kind.parameters]
+    if alone and kind.name in _HEAVIER:
+        op, parameters = _HEAVIER[kind.name], [changed["nu"], *parameters]
+    if isinstance(op, RandomVariable):
+        return op.make_node(rv.owner.inputs[0], size, *parameters).default_output()
+    return op.rebuild_rv(*parameters, size=size)
+
+
+def _for_beta(transform: Any) -> Any:
+    """A uniform's transform reads its ends from its parameters, which a beta's are not."""
+    if isinstance(transform, transforms.Chain):
+        return transforms.Chain([_for_beta(each) for each in transform.transform_list])
+    return transforms.logodds if isinstance(transform, IntervalTransform) else transform

@@ -1,0 +1,287 @@
+"""The six questions of a prior check, answered for a PyMC or Bambi model."""
+
+import math
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+
+from conjugate import InputError, UndefinedError
+from mcmc_models.errors import ModelError
+from mcmc_models.priors.prior import Prior, Role
+from validation.core.analysis import (
+    Asker,
+    Assumptions,
+    Conclusion,
+    Conflicts,
+    OtherPriors,
+    Performance,
+    Worth,
+)
+from validation.core.findings import Finding
+from validation.core.prior_answers import Alternative, Diagnostics, Predicted, WrittenPrior
+from validation.core.runner import Progress
+from validation.core.seeds import resolve_seed, stream
+from validation.core.settings import count
+from validation.core.summaries import MarginalSummary
+from validation.exact.marginals import summarise
+from validation.priors.models import fits, slider
+from validation.priors.models.bayes_factor import Factors
+from validation.priors.models.draws import Draws
+from validation.priors.models.inquiry import Inquiry
+from validation.priors.models.opening import Reading
+from validation.priors.models.operating import Repeats
+from validation.priors.models.pool import STATED
+from validation.priors.models.predictions import DATA_SETS, predictions
+from validation.priors.models.sensitivity import PowerScaling
+from validation.priors.models.survey import Survey, answer, no_answer
+from validation.priors.models.variants import Outcome
+from validation.priors.models.weights import weights
+from validation.text.amounts import listed
+
+_MOST_DRAWS = 100_000
+#: Compiling and fitting, the Bayes factor, predictions, power-scaling and the slider.
+_STAGES = 5
+
+
+class ModelAnalysis:
+    """The arguments are ``check_prior``'s."""
+
+    def __init__(
+        self,
+        model: Any,
+        claim: str | None,
+        *,
+        threshold: float,
+        alternatives: Mapping[str, Any],
+        level: float,
+        seed: int | None,
+        draws: int = 1000,
+        refits: int = 30,
+        truth: Any = None,
+        replicates: int | None = None,
+        workers: int | None = None,
+        progress: Progress | None = None,
+        **unknown: Any,
+    ) -> None:
+        if unknown:
+            raise InputError(f"{min(unknown)} does not go with a model, which holds its own data")
+        self._draws = count("draws", draws, 250, _MOST_DRAWS)
+        self._refits = count("refits", refits, 0)
+        self._threshold, self._level, self._seed = threshold, level, resolve_seed(seed)
+        self._reading = Reading(model, claim)
+        self._others = {name: self._read_other(name, each) for name, each in alternatives.items()}
+        self._repeats = None
+        if truth is not None:
+            self._repeats = Repeats(model, self._reading.claim, truth, replicates, workers)
+        elif replicates is not None:
+            raise InputError("replicates goes with truth, the values to simulate data at")
+        self._bar = _Bar(progress)
+
+    def _read_other(self, name: str, model: Any) -> Reading:
+        claim = self._reading.claim
+        try:
+            return Reading(model, str(claim) if claim.stated else claim.label)
+        except InputError as error:
+            raise InputError(f"under {name}: {error}") from None
+
+    def _open(self, reading: Reading) -> Inquiry:
+        return reading.inquiry(self._threshold, self._level, self._draws, self._seed)
+
+    @cached_property
+    def _inquiry(self) -> Inquiry:
+        changeable = sum(prior.changeable for prior in self._reading.priors.values())
+        self._bar.expect(_STAGES + changeable + len(self._others))
+        inquiry = self._open(self._reading)
+        self._bar.advance()
+        return inquiry
+
+    @cached_property
+    def _factors(self) -> Factors:
+        return Factors(self._inquiry)
+
+    def conclusion(self, ask: Asker) -> Conclusion:
+        inquiry = self._inquiry
+        observed = [rv.name for rv in inquiry.model.program.model.observed_RVs]
+        common: dict[str, Any] = {
+            "claim": inquiry.claim,
+            "threshold": self._threshold,
+            "level": self._level,
+            "n": sum(self._reading.observation_counts) or math.nan,
+            "outcome": listed(observed) if 0 < len(observed) <= 3 else "",
+            "prior_call": _written(self._reading.priors),
+            "fit": _diagnostics(inquiry.pool.first),
+            "seed": self._seed,
+        }
+        if inquiry.pool.first.trouble:
+            return Conclusion(**common)
+        evidence = curve = None
+        if inquiry.claim.stated:
+            evidence = ask("bayes_factor", partial(self._factors.under, STATED), None)
+        if evidence:
+            curve = ask("evidence_curve", partial(self._factors.curve, evidence), None)
+        self._bar.advance()
+        probability = inquiry.probability(inquiry.posterior)
+        return Conclusion(
+            **common,
+            posterior=self._posteriors(),
+            curves={inquiry.claim.label: slider.curves(inquiry, {}, inquiry.posterior)},
+            claim_probability=probability.value,
+            claim_probability_error=probability.error,
+            evidence=evidence,
+            evidence_curve=curve,
+        )
+
+    def _posteriors(self) -> dict[str, MarginalSummary]:
+        inquiry = self._inquiry
+        found = {inquiry.claim.label: summarise(inquiry.posterior.distribution, self._level)}
+        for label, column in inquiry.varying(self._reading.listed).items():
+            found[label] = summarise(Draws.equally(column).distribution, self._level)
+        return found
+
+    def assumptions(self, ask: Asker) -> Assumptions:
+        inquiry, priors = self._inquiry, self._reading.priors
+        summaries = ask("prior", self._priors, None)
+        probability, error = math.nan, 0.0
+        if summaries and inquiry.claim.has_probability:
+            probability, error = inquiry.before.probability(inquiry.quantity, inquiry.claim, {})
+        predicted = ask("predictions", self._predictions, ())
+        self._bar.advance()
+        return Assumptions(
+            prior=summaries,
+            prior_claim_probability=probability,
+            prior_claim_probability_error=error,
+            priors=tuple(
+                WrittenPrior(prior.name, prior.written, prior.size, str(prior.role), _note(prior))
+                for prior in priors.values()
+            ),
+            predictions=predicted,
+        )
+
+    def _priors(self) -> dict[str, MarginalSummary]:
+        """The claim's quantity, and each prior that is one number."""
+        inquiry, before = self._inquiry, self._inquiry.before
+        found = {inquiry.claim.label: before.summary(inquiry.quantity, self._level)}
+        for prior in self._reading.priors.values():
+            if prior.role is Role.PRIOR and prior.size == 1:
+                (entry,) = inquiry.entries[prior.name]
+                with suppress(UndefinedError):
+                    found[entry.label] = before.summary(entry, self._level)
+        return found
+
+    def _predictions(self) -> tuple[Predicted, ...]:
+        model, rng = self._inquiry.model, stream(self._seed, "predictions")
+        names = list(model.program.sizes)
+        for name in names:
+            self._inquiry.before.require_proper(name)
+        try:
+            rows = model.prior_draws(names, {}, DATA_SETS, rng)
+        except ModelError as error:
+            raise UndefinedError(str(error)) from None
+        return predictions(model.target({}), rows, rng)
+
+    def worth(self, ask: Asker) -> Worth:
+        rows = ask("weights", partial(weights, self._inquiry), ())
+        own = (row.weight for row in rows if row.label == self._inquiry.claim.label)
+        return Worth(weights=rows, prior_weight=next(own, math.nan))
+
+    def conflicts(self, ask: Asker) -> Conflicts:
+        reading = self._reading
+        scale = partial(PowerScaling, self._inquiry, reading.likelihood, reading.listed)
+        scaling = ask("sensitivity", scale, None)
+        alone = ask("sensitivity_by_prior", scaling.each_alone, ()) if scaling else ()
+        self._bar.advance()
+        return Conflicts(
+            sensitivity=scaling.together if scaling else {}, sensitivity_by_prior=alone
+        )
+
+    def other_priors(self, ask: Asker) -> OtherPriors:
+        inquiry = self._inquiry
+        rows = [self._row("stated", "stated", _written(self._reading.priors), inquiry)]
+        for name, reading in self._others.items():
+            call = _written(reading.priors, unless_in=self._reading.priors)
+            given = ask(f"alternative {name}", partial(self._open, reading), None)
+            rows += [self._row(name, "given", call, given)] if given else []
+            self._bar.advance()
+        strengths = ask("strengths", partial(slider.strengths, inquiry, self._factors), ())
+        self._bar.advance()
+        self._bar.expect(len(inquiry.parts))
+        survey = Survey(inquiry, self._factors, self._refits)
+        for part in inquiry.parts:
+            ask(f"other priors for {part.label}", partial(survey.cover, part), None)
+            self._bar.advance()
+        ask("tipping_points", survey.require_tipping_points, None)
+        return OtherPriors(
+            alternatives=(*rows, *survey.alternatives),
+            tipping_points=tuple(survey.tipping_points),
+            strengths=strengths,
+            refits=inquiry.pool.refits,
+            reweightings=inquiry.pool.reweightings,
+            cut_short=tuple(survey.cut_short),
+        )
+
+    def _row(self, name: str, kind: str, call: str, inquiry: Inquiry) -> Alternative:
+        if trouble := inquiry.pool.first.trouble:
+            return Alternative(**vars(no_answer(call, trouble)), name=name, kind=kind)
+        factors = self._factors if inquiry is self._inquiry else Factors(inquiry)
+        outcome = Outcome.of(inquiry, inquiry.posterior, "fit")
+        found = answer(call, outcome, self._level, factors.deciding(STATED))
+        return Alternative(**vars(found), name=name, kind=kind)
+
+    def performance(self, ask: Asker) -> Performance:
+        return ask("operating", self._performance, Performance())
+
+    def _performance(self) -> Performance:
+        if self._repeats is None:
+            label = self._inquiry.claim.label
+            raise UndefinedError(
+                "they take hundreds of refits, so ask for them with the true values to try, as in "
+                f'truth={{"{label}": [0, 1]}} or --truth "0, 1"'
+            )
+        return self._repeats.run(self._inquiry, self._bar.report)
+
+
+class _Bar:
+    def __init__(self, progress: Progress | None) -> None:
+        self.report = progress or (lambda done, total: None)
+        self._done = self._total = 0
+
+    def expect(self, remaining: int) -> None:
+        self._total = self._done + remaining
+        self.report(self._done, self._total)
+
+    def advance(self) -> None:
+        self._done += 1
+        self.report(self._done, max(self._done, self._total))
+
+
+def _written(priors: Mapping[str, Prior], unless_in: Mapping[str, Prior] | None = None) -> str:
+    old = {(prior.name, prior.written) for prior in (unless_in or {}).values()}
+    new = [prior for prior in priors.values() if (prior.name, prior.written) not in old]
+    return "; ".join(f"{prior.name} ~ {prior.written}" for prior in new) or "the same priors"
+
+
+def _note(prior: Prior) -> Finding | None:
+    if prior.role is Role.FLAT:
+        return None if prior.reshaped else Finding("flat", prior.name)
+    if prior.role is Role.POTENTIAL:
+        return Finding("potential", prior.name)
+    if prior.role is Role.GROUP:
+        return None
+    if prior.from_data:
+        return Finding("from the data", prior.name, details={"source": prior.from_data[0]})
+    return None if prior.changeable else Finding("unknown kind", prior.name)
+
+
+def _diagnostics(fit: fits.Fit) -> Diagnostics:
+    return Diagnostics(
+        chains=fits.CHAINS,
+        draws=int(np.size(fit.values)) // fits.CHAINS,
+        divergences=fit.divergences,
+        r_hat=fit.r_hat,
+        ess=fit.ess,
+        target_accept=fits.EFFORTS[fit.effort].target_accept,
+        trouble=fit.trouble,
+    )

@@ -1,0 +1,123 @@
+"""From a user's model and claim to an inquiry: read, check and compile, and fit once."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from conjugate import InputError
+from mcmc_models.compiler.program import Program
+from mcmc_models.intake import as_pymc, reported
+from mcmc_models.priors.changeable import ChangeableModel
+from mcmc_models.priors.observed import observations
+from mcmc_models.priors.prior import Role
+from mcmc_models.priors.quantity import Quantity, quantities
+from mcmc_models.priors.reading import read_priors
+from mcmc_models.pruning import pruned
+from validation.core.claim import Claim
+from validation.core.grammar import parse_claim
+from validation.fitters.model_errors import model_errors
+from validation.priors.models.before import Before
+from validation.priors.models.inquiry import Inquiry
+from validation.priors.models.pool import Pool
+
+#: A deterministic with more entries is taken for the fitted values, and is not listed.
+_MOST_DERIVED = 50
+_MOST_LISTED = 600
+
+
+class Reading:
+    """A model and a claim, checked but not yet compiled."""
+
+    def __init__(self, source: Any, claim: str | None) -> None:
+        with model_errors():
+            whole = Program(as_pymc(source)).bind()
+            whole.require_evaluable()
+            known = quantities(whole)
+            first = reported(whole.program.model)[0]
+            default = next(label for label, each in known.items() if each.variable == first)
+            self.claim: Claim = parse_claim(default if claim is None else claim, list(known))
+            self.quantity = known[self.claim.label]
+            model = pruned(whole.program.model, keep=[self.quantity.variable])
+            self.target = whole if model is whole.program.model else Program(model).bind()
+            self.priors = read_priors(self.target, getattr(source, "auto_scale", False))
+        if not model.observed_RVs and not model.potentials:
+            raise InputError("the model observes nothing, so there are no data to check it against")
+        self.entries: dict[str, list[Quantity]] = defaultdict(list)
+        for each in known.values():
+            if each.variable in model.named_vars:
+                self.entries[each.variable].append(each)
+        self.point = self._point()
+
+    def _point(self) -> float | None:
+        """A one-sided claim that its prior makes certain is set against the prior's edge."""
+        claim, prior = self.claim, self.priors.get(self.quantity.variable)
+        if not (claim.stated and prior and prior.has_marginal):
+            return claim.point
+        low, high = prior.marginal(self.quantity.index).support()
+        if claim.one_sided and claim.bound == (low if claim.above else high):
+            return claim.bound
+        if claim.differs and low <= claim.bound <= high:
+            return claim.bound
+        if not any(low < end < high for end in claim.ends):
+            raise InputError(
+                f"the prior keeps {claim.label} between {low:g} and {high:g}, so no data can bear "
+                f"on {claim}"
+            )
+        return None
+
+    @cached_property
+    def likelihood(self) -> list[str]:
+        model = self.target.program.model
+        return [
+            v.name for v in (*model.observed_RVs, *model.potentials) if v.name not in self.priors
+        ]
+
+    @cached_property
+    def observation_counts(self) -> list[int]:
+        model = self.target.program.model
+        return [
+            int(y.size // max(1, _core_size(model[name], y.shape)))
+            for name, y in observations(self.target).items()
+        ]
+
+    @cached_property
+    def listed(self) -> list[str]:
+        """The variables that get a row in tables: those with priors first, fitted values never."""
+        names, count = [], 0
+        for name in dict.fromkeys(self._candidates()):
+            count += len(self.entries[name])
+            if count <= _MOST_LISTED:
+                names.append(name)
+        return names
+
+    def _candidates(self) -> Iterator[str]:
+        top = (Role.PRIOR, Role.FLAT)
+        yield from (name for name, prior in self.priors.items() if prior.role in top)
+        for name in reported(self.target.program.model):
+            size = len(self.entries[name])
+            is_fitted = size > _MOST_DERIVED and size >= min(self.observation_counts, default=0)
+            if name in self.priors or not is_fitted:
+                yield name
+
+    def inquiry(self, threshold: float, level: float, draws: int, seed: int) -> Inquiry:
+        quantity = self.quantity
+        spike = None if self.point is None else (quantity.variable, quantity.index)
+        with model_errors():
+            model = ChangeableModel(self.target.program.model, self.priors, spike)
+            pool = Pool(model, quantity, draws, seed)
+            if not pool.first.points.size:
+                # This names the term at fault, where the sampler only gives up.
+                self.target.require_finite()
+        if pool.first.trouble is None and not np.ptp(pool.first.values):
+            raise InputError(f"{quantity.label} is the same in every draw, so no prior bears on it")
+        before = Before(model, seed)
+        return Inquiry(pool, before, self.claim, threshold, self.entries, self.point, level)
+
+
+def _core_size(rv: Any, shape: tuple[int, ...]) -> int:
+    """How many numbers make one observation, as the entries of a vector do."""
+    return math.prod(shape[len(shape) - (getattr(rv.owner.op, "ndim_supp", 0) or 0) :])

@@ -1,0 +1,170 @@
+"""Follow the support for the claim along one hyperparameter, and find where it tips."""
+
+import math
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+from scipy import special, stats
+
+from mcmc_models.priors.hyperparameters import Hyperparameter
+from validation.priors.models.draws import Estimate
+from validation.priors.models.measures import Measure
+from validation.priors.models.pool import STATED, Change, Pool, Posterior, Unsound
+
+_STEPS_A_SIDE = 7
+_CURVE_POINTS = 16
+_MOST_NARROWINGS = 12
+_ROUGH = 0.04
+#: A probability is on one side of the threshold if it is this many errors from it.
+CLEAR = 2
+
+
+@dataclass(frozen=True)
+class Crossing:
+    step: Estimate
+    #: Whether the claim is accepted at larger steps.
+    rising: bool
+
+
+class Line:
+    """``ends`` are the least and the greatest step, and ``unit`` one that has a modest effect."""
+
+    def __init__(
+        self,
+        pool: Pool,
+        hyperparameter: Hyperparameter,
+        measure: Measure,
+        ends: tuple[float, float],
+        unit: float,
+    ) -> None:
+        self.hyperparameter = hyperparameter
+        self._pool, self._measure, self._threshold = pool, measure, measure.threshold
+        self._sides = [
+            unit * np.sinh(np.linspace(0, np.arcsinh(end / unit), _STEPS_A_SIDE + 1))[1:]
+            for end in ends
+            if end
+        ]
+        #: The measure at each step that has been reached.
+        self.known = {0.0: measure.at(STATED, pool.stated)}
+
+    def _side_of(self, step: float) -> int:
+        """1 where the claim is accepted, -1 where it is not, and 0 if it is too close to call."""
+        value, error = self.known[step]
+        gap = value - self._threshold
+        return int(np.sign(gap)) if abs(gap) > CLEAR * error else 0
+
+    def _reweight(self, step: float) -> bool:
+        if step not in self.known:
+            change = Change.of(self.hyperparameter, step)
+            if posterior := self._pool.reweighted(change):
+                with suppress(Unsound):
+                    self.known[step] = self._measure.at(change, posterior)
+        return step in self.known
+
+    def _visit(self, step: float, at_length: bool = False) -> Posterior:
+        change = Change.of(self.hyperparameter, step)
+        posterior = self._pool.at_length(change) if at_length else self._pool.under(change)
+        self.known[step] = self._measure.at(change, posterior)
+        return posterior
+
+    def explore(self, may_refit: Callable[[], bool]) -> None:
+        """Go outwards while reweighting allows, then jump to the far end and come back."""
+        for steps in self._sides:
+            near = 0
+            while near < len(steps) and self._reweight(steps[near]):
+                near += 1
+            # A prior at the very end may be too extreme to sample.
+            for far in (len(steps) - 1, len(steps) - 3):
+                if far < near or not may_refit():
+                    break
+                with suppress(Unsound):
+                    self._visit(steps[far])
+                    while far > near and self._reweight(steps[far - 1]):
+                        far -= 1
+                    break
+
+    def go_further(self) -> None:
+        """If nothing has tipped yet, try a far narrower prior, or one centred far further off."""
+        ends = (min(self.known), max(self.known))
+        further = {"stretch": [ends[0] - math.log(100)], "shift": [30 * end for end in ends]}
+        for step in further.get(self.hyperparameter.dial, []):
+            if {-1, 1} - set(map(self._side_of, self.known)):
+                with suppress(Unsound):
+                    self._visit(step)
+
+    def crossings(self, polish: bool) -> list[Crossing]:
+        """One between each pair of neighbouring steps that clearly decide differently.
+
+        With ``polish``, a root that is known only roughly gets a long refit of its own.
+        """
+        clear = [step for step in sorted(self.known) if self._side_of(step)]
+        brackets = [(a, b) for a, b in pairwise(clear) if self._side_of(a) != self._side_of(b)]
+        found = []
+        for low, high in brackets:
+            rising = self._side_of(high) > 0
+            root, is_found = self._root(low, high)
+            if polish and is_found and root.error > _ROUGH * abs(root.value):
+                with suppress(Unsound):
+                    root = self._polished(root, rising)
+            found.append(Crossing(root, rising))
+        return found
+
+    def _polished(self, root: Estimate, rising: bool) -> Estimate:
+        posterior = self._visit(root.value, at_length=True)
+        better = self._newton(posterior, root.value, root.error, rising)
+        is_near = abs(better.value - root.value) < 4 * root.error
+        return better if is_near and better.error < root.error else root
+
+    def _newton(self, posterior: Posterior, step: float, scale: float, rising: bool) -> Estimate:
+        """One step of Newton's method on the probit scale. Its error is inf if it is no help."""
+        value, error = self.known[step]
+        slope = self._measure.slope(self.hyperparameter, step, posterior, scale)
+        if not (0 < value < 1 and (slope > 0 if rising else slope < 0)):
+            return Estimate(step, math.inf)
+        density = stats.norm.pdf(special.ndtri(value))
+        return Estimate(step - self._probit_gap(step) * density / slope, error / abs(slope))
+
+    def _root(self, low: float, high: float) -> tuple[Estimate, bool]:
+        """By false position on the probit scale. False if it could only be bracketed."""
+        sign = self._side_of(high)
+        for _ in range(_MOST_NARROWINGS):
+            below, above = (self._probit_gap(step) for step in (low, high))
+            step = low + (high - low) * float(np.clip(below / (below - above), 0.15, 0.85))
+            try:
+                posterior = self._visit(step)
+            except Unsound:
+                break
+            gap = self.known[step].value - self._threshold
+            if abs(gap) < self.known[step].error:
+                root = self._newton(posterior, step, high - low, sign > 0)
+                if root.error < 5 * (high - low):
+                    return root, True
+            low, high = (low, step) if gap * sign > 0 else (step, high)
+        return self._between_clear_steps((low + high) / 2), False
+
+    def _between_clear_steps(self, step: float) -> Estimate:
+        """Where the search broke off, the root may lie anywhere that is not clearly decided."""
+        clear = [each for each in self.known if self._side_of(each)]
+        low = max(each for each in clear if each <= step)
+        high = min(each for each in clear if each >= step)
+        return Estimate(step, max(step - low, high - step) / CLEAR)
+
+    def _probit_gap(self, step: float) -> float:
+        value = np.clip(self.known[step].value, 1e-5, 1 - 1e-5)
+        return float(special.ndtri(value) - special.ndtri(self._threshold))
+
+    def curve(self, crossings: list[Crossing]) -> tuple[list[float], list[Estimate]]:
+        """From a little before the stated value to some way beyond each crossing."""
+        marks = [0.0, *(crossing.step.value for crossing in crossings)]
+        margin = 0.3 * (max(marks) - min(marks))
+        low = max(min(marks) - margin, min(self.known))
+        high = min(max(marks) + margin, max(self.known))
+        for step in np.linspace(low, high, _CURVE_POINTS):
+            self._reweight(float(step))
+        steps = sorted(self.known)
+        first = max(int(np.searchsorted(steps, low, "right")) - 1, 0)
+        steps = steps[first : int(np.searchsorted(steps, high)) + 1]
+        return steps, [self.known[step] for step in steps]
