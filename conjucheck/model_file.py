@@ -1,4 +1,4 @@
-"""Load a PyMC model, and the functions that go with it, from a user's Python file."""
+"""Load a PyMC or Bambi model, and the functions that go with it, from a user's Python file."""
 
 import sys
 import traceback
@@ -7,9 +7,9 @@ from types import ModuleType
 from typing import Any
 
 import cloudpickle
-import pymc as pm
 
 from conjugate import InputError
+from mcmc_models.intake import is_model
 
 
 class ModelFile:
@@ -36,6 +36,9 @@ class ModelFile:
             place = f", line {lines[-1]}" if lines else ""
             raise InputError(f"{self._name}{place}: {type(error).__name__}: {error}") from None
 
+    def __contains__(self, name: str) -> bool:
+        return name in self._names
+
     def __getitem__(self, name: str) -> Any:
         if name not in self._names:
             raise InputError(f"{self._name} does not define {name}")
@@ -44,7 +47,7 @@ class ModelFile:
     def model(self, name: str | None) -> Any:
         """The model of this name, or that this function returns; by default the only one."""
         if name is None:
-            found = {id(v): k for k, v in self._names.items() if isinstance(v, pm.Model)}
+            found = {id(v): k for k, v in self._names.items() if is_model(v)}
             if len(found) != 1:
                 raise InputError(
                     f"{self._name} defines {' and '.join(found.values()) or 'no PyMC model'}; "
@@ -52,8 +55,8 @@ class ModelFile:
                 )
             (name,) = found.values()
         model = self[name]
-        if callable(model) and not isinstance(model, pm.Model):
+        if callable(model) and not is_model(model):
             model = self._run(model)
-        if not isinstance(model, pm.Model):
+        if not is_model(model):
             raise InputError(f"{name} in {self._name} is not a PyMC model, but {model!r:.60}")
         return model

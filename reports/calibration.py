@@ -17,10 +17,21 @@ def page(result: Calibration) -> Page:
         result=result,
         header=header,
         lines=lines[:_LISTED],
+        unlisted=len(lines) > _LISTED,
+        undrawn=len(lines) > _DRAWN,
         differences=[_difference(result, each) for each in shown if len(each.ranks)],
         histograms=[_histogram(each) for each in shown if len(each.ranks)],
     )
-    return Page("Simulation-based calibration", body)
+    return Page(_title(result), body)
+
+
+def _title(result: Calibration) -> str:
+    names = list(dict.fromkeys(each.variable for each in result.quantities))
+    own = [name for name in names if name not in ("log likelihood", "closeness to the data")]
+    about = ", ".join(own[:4]) + (", …" if len(own) > 4 else "")
+    return (
+        f"Simulation-based calibration of {about}{', given the data' if result.given_data else ''}"
+    )
 
 
 def _caption(quantity: RankedQuantity) -> str:

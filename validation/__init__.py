@@ -7,9 +7,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from validation.calibration.run import sbc
+    from validation.calibration.run import assert_calibrated, sbc
     from validation.core.results import Verdict
     from validation.priors.check import check_prior
+    from validation.references.integration import integrate
     from validation.studies.run import study
     from validation.suite.run import validate
     from validation.verdict.checks import assert_agrees, check_model, compare, cross_validate
@@ -17,10 +18,12 @@ if TYPE_CHECKING:
 _HOMES = {
     "Verdict": "core.results",
     "assert_agrees": "verdict.checks",
+    "assert_calibrated": "calibration.run",
     "check_model": "verdict.checks",
     "check_prior": "priors.check",
     "compare": "verdict.checks",
     "cross_validate": "verdict.checks",
+    "integrate": "references.integration",
     "sbc": "calibration.run",
     "study": "studies.run",
     "validate": "suite.run",
@@ -29,10 +32,12 @@ _HOMES = {
 __all__ = [
     "Verdict",
     "assert_agrees",
+    "assert_calibrated",
     "check_model",
     "check_prior",
     "compare",
     "cross_validate",
+    "integrate",
     "sbc",
     "study",
     "validate",

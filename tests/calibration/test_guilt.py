@@ -9,7 +9,7 @@ from benchmarks.sbc_models import as_data, normal, simulate_normal
 from conjugate import InputError
 from mcmc_models.compiler.generative import Generative
 from validation import sbc
-from validation.calibration.user_model import ModelSubject
+from validation.calibration.user_model import ModelSubject, Recipe
 
 TREATED = np.repeat([0.0, 1.0], 4)
 
@@ -46,7 +46,7 @@ def test_a_state_that_follows_earlier_observations_is_drawn_in_turn():
         series = pm.Data("series", np.zeros(6))
         state = pm.Normal("state", 1 + pt.concatenate([[0.0], series[:-1]]), 1e-6, shape=6)
         pm.Normal("y", state, 1e-6, observed=series)
-    _, data = ModelSubject(model, None, []).simulate(np.random.default_rng(1))
+    _, data = ModelSubject(Recipe(model)).simulate(np.random.default_rng(1))
     assert data["y"] == pytest.approx([1, 2, 3, 4, 5, 6], abs=1e-4)
     with pytest.raises(InputError, match="state depends on earlier observations"):
         sbc(model, simulator=lambda rng, state: {"y": rng.normal(state)})
@@ -76,30 +76,18 @@ def with_data(likelihood, values=(1.0, 2.0, 4.0)):
     return model
 
 
-def soft_positive(x, data):
-    pm.Potential("soft", pm.math.log(pm.math.sigmoid(5 * x)))
-    pm.Normal("y", x, 2, observed=data)
-
-
 def scaled_prior(x, data):
     pm.Normal("y", x + pm.Normal("b", 0, 1 / data.std()) * data, observed=np.zeros(3))
-
-
-def summing_to_one(x, data):
-    shares = pm.Normal("shares", shape=3, transform=pm.distributions.transforms.simplex)
-    pm.Normal("y", x + shares, observed=data)
 
 
 @pytest.mark.parametrize(
     ("likelihood", "simulator", "message"),
     [
-        (soft_positive, lambda rng, x: {"y": rng.normal(x, 2, 3)}, "soft reads no simulated data"),
         (
             scaled_prior,
             lambda rng, x, b: {"data": rng.random(3), "y": rng.normal(x, 1, 3)},
             "prior of b depends on data that the simulator makes",
         ),
-        (summing_to_one, None, "shares has a transform"),
         (lambda x, y: pm.Normal("y", x, y.std(), observed=y), None, "uses its data twice"),
         (
             lambda x, y: pm.Normal("y", x * y[:-1], observed=pt.log(y[1:])),
@@ -167,7 +155,7 @@ def test_a_simulator_with_kwargs_may_still_draw_its_own_parameters():
 def test_a_variable_with_missing_values_is_simulated_whole():
     with pm.Model(coords={"row": range(4)}) as model:
         pm.Normal("y", pm.Normal("theta"), 1, observed=[0.3, np.nan, 1.2, -0.4], dims="row")
-    subject = ModelSubject(model, lambda rng, theta: {"y": [5.0, 6, 7, 8]}, [])
+    subject = ModelSubject(Recipe(model, lambda rng, theta: {"y": [5.0, 6, 7, 8]}))
     truth, data = subject.simulate(np.random.default_rng(1))
     assert (truth["y_unobserved"].tolist(), data["y_observed"].tolist()) == ([6], [5, 7, 8])
     assert verdict(model, simulator=lambda rng, theta: {"y": rng.normal(theta, 1, 4)}) == "pass"

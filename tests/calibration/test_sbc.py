@@ -101,20 +101,37 @@ def test_chains_that_never_move_cannot_pass(monkeypatch):
     assert (result.verdict, len(result.slow)) == ("inconclusive", 300)
 
 
-def test_divergences_block_a_pass(monkeypatch):
-    tamper(
-        monkeypatch, lambda run, rng: dataclasses.replace(run, divergences=int(rng.random() < 0.1))
-    )
+def diverging(monkeypatch, below):
+    """A tenth of the data sets make a chain diverge unless its target_accept reaches ``below``."""
+    honest = sampled.sample
+
+    def sample(target, *args, **settings):
+        hard = target.data["y"][0] * 1000 % 1 < 0.1 and settings["target_accept"] < below
+        return dataclasses.replace(honest(target, *args, **settings), divergences=int(hard))
+
+    monkeypatch.setattr(sampled, "sample", sample)
     result = sbc(PRIOR, 300, seed=1, tolerance=0.2)
     assert {quantity.verdict for quantity in result.quantities} == {"pass"}
+    assert f"{result.retried} of 300 chains diverged at first" in repr(result)
+    assert 10 < result.retried < 60
+    return result
+
+
+def test_a_chain_that_diverges_runs_again_with_more_care(monkeypatch):
+    result = diverging(monkeypatch, below=0.99)
+    assert (result.verdict, result.divergent) == ("pass", ())
+
+
+def test_divergences_that_remain_block_a_pass(monkeypatch):
+    result = diverging(monkeypatch, below=1)
     assert result.verdict == "inconclusive"
-    assert f"{len(result.divergent)} of 300 chains diverged" in result.reasons[0]
+    assert f"{len(result.divergent)} of 300 chains diverged, even at" in result.reasons[0]
 
 
 def test_centred_eight_schools_does_not_pass():
     result = sbc(eight_schools(centred=True), 100, seed=1, tolerance=0.2)
     assert result.verdict != "pass"
-    assert len(result.divergent) > 20
+    assert result.retried > 20
 
 
 def test_replicates_that_raise_block_a_pass_and_are_shown():
@@ -187,19 +204,16 @@ def model_of(prior, observed=True):
     return model
 
 
-def ordered():
-    transform = pm.distributions.transforms.ordered
-    return pm.Normal("theta", shape=2, transform=transform, initval=[-1, 1])
-
-
 @pytest.mark.parametrize(
     ("make", "message"),
     [
-        (lambda: model_of(lambda: pm.Flat("theta")), "theta is improper.*proper prior"),
+        (lambda: model_of(lambda: pm.Flat("theta")), "theta is improper.*given_data=True"),
         (lambda: model_of(lambda: pm.Poisson("k", 3)), r"discrete parameters \(k\).*Sum them"),
-        (lambda: model_of(lambda: pm.Potential("p", pm.Normal("x"))), "Potential.*simulator"),
+        (
+            lambda: model_of(lambda: pm.Potential("p", pm.Normal("x")), observed=False),
+            "Potential.*simulator",
+        ),
         (lambda: model_of(lambda: pm.Normal("x"), observed=False), "observes nothing.*observed="),
-        (lambda: model_of(ordered), "theta has a transform.*simulator"),
         (NormalInverseGamma.reference, "improper.*proper prior"),
         (lambda: "model.py", "must be a PyMC model or a prior"),
     ],

@@ -9,6 +9,7 @@ import time
 import pytest
 
 from conjugate import InputError
+from validation.core import pools
 from validation.core.checkpoint import seed_for
 from validation.core.runner import Runner
 
@@ -46,9 +47,22 @@ def test_tasks_run_side_by_side():
 
 @pytest.mark.parametrize("forkable", [True, False])
 def test_processes_need_no_importable_task(forkable):
-    done = dict(Runner(2).completed(lambda i: (i**2, os.getpid()), range(300), forkable=forkable))
-    assert [done[index][0] for index in range(300)] == [index**2 for index in range(300)]
-    assert os.getpid() not in {process for _, process in done.values()}
+    parent = os.getpid()
+
+    def task(index):
+        time.sleep(0.05 * (os.getpid() == parent))
+        return index**2, os.getpid()
+
+    done = dict(Runner(2).completed(task, range(2000), forkable=forkable))
+    assert [done[index][0] for index in range(2000)] == [index**2 for index in range(2000)]
+    assert done[1999][1] != parent
+
+
+def test_a_task_that_cannot_travel_stays_here(monkeypatch):
+    monkeypatch.setattr(pools, "_PATIENCE", 0)
+    lock = threading.Lock()
+    done = Runner(2).completed(lambda index: lock.locked(), range(5), forkable=False)
+    assert list(done) == [(index, False) for index in range(5)]
 
 
 def test_a_worker_that_dies_gives_a_message():

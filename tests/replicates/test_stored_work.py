@@ -95,8 +95,8 @@ def begun(request, stored, tmp_path):
 def test_other_rounding_is_the_same_model(begun, monkeypatch):
     honest, cuts = run.rehearse, []
 
-    def rounded_otherwise(quantities):
-        rehearsal, rng = honest(quantities), np.random.default_rng(1)
+    def rounded_otherwise(*arguments):
+        rehearsal, rng = honest(*arguments), np.random.default_rng(1)
         exact = rehearsal.fingerprint.trials
         trials = [x + np.spacing(x) * rng.integers(-8, 9, len(x)) for x in exact]
         cuts.extend(np.concatenate(each).view(np.uint64) >> 12 for each in (exact, trials))
@@ -111,7 +111,7 @@ def test_other_rounding_is_the_same_model(begun, monkeypatch):
 
 def test_other_random_streams_resume_and_say_what_is_unconfirmed(begun, monkeypatch):
     honest = Generative.draw
-    monkeypatch.setattr(Generative, "draw", lambda s, k, rng: honest(s, k, rng.spawn(1)[0]))
+    monkeypatch.setattr(Generative, "draw", lambda s, k, rng, *a: honest(s, k, rng.spawn(1)[0], *a))
     monkeypatch.setattr(fingerprint, "random_streams", fingerprint.random_streams.__wrapped__)
     with pytest.raises(InputError, match="other settings"):
         resume("sbc-model", begun, quantities={"square": lambda theta: theta**2})

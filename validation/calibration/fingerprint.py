@@ -14,10 +14,8 @@ from itertools import islice
 from typing import Any
 
 import numpy as np
-import pymc as pm
 
 from conjugate.arrays import Array
-from mcmc_models.compiler.generative import Generative
 from validation.core.checkpoint import digest
 
 #: What ``random_streams`` gave under the packages that version 0.1.0 was released with.
@@ -106,6 +104,10 @@ def _close(one: Any, other: Any) -> bool:
 @cache
 def random_streams() -> float:
     """Changes when NumPy, SciPy, PyMC or we change what a seed draws from common distributions."""
+    import pymc as pm
+
+    from mcmc_models.compiler.generative import Generative
+
     with pm.Model(model=None) as model:
         scales = [pm.HalfNormal("a"), pm.HalfCauchy("b", 1), pm.Exponential("c", 1)]
         scales += [pm.Gamma("d", 0.7, 2), pm.InverseGamma("e", 3, 2), pm.LogNormal("f")]

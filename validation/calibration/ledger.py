@@ -1,48 +1,68 @@
 """The records of a run's replicates, gathered."""
 
 from collections import Counter
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 
 from conjugate.arrays import Array
-from validation.calibration.replicate import FEWEST_KEPT
+from validation.calibration import ranks
 from validation.calibration.result import Raised
+from validation.core.fitter import FEWEST_KEPT
 
 
-@dataclass
 class Ledger:
-    total: int = 0
-    ranks: list[Array] = field(default_factory=list)
-    kept: list[int] = field(default_factory=list)
-    constant: Counter[int] = field(default_factory=Counter)
-    divergent: list[int] = field(default_factory=list)
-    slow: list[int] = field(default_factory=list)
-    errors: dict[str, list[int]] = field(default_factory=dict)
-    lengthened: int = 0
+    """Each array has a row for every replicate, which is nan where nothing was recorded."""
 
-    def add(self, record: Mapping[str, Any]) -> None:
-        index = self.total
-        self.total += 1
+    def __init__(
+        self, records: Iterable[Mapping[str, Any]], total: int, quantities: int, landmarks: int
+    ) -> None:
+        self.total = total
+        self.ranks = np.full((total, quantities), np.nan)
+        self.kept = np.full(total, np.nan)
+        #: At the landmarks: the truth, the median of the draws, and their mean absolute value.
+        self.marks = {k: np.full((total, landmarks), np.nan) for k in ("truth", "medians", "sizes")}
+        self.flags = {k: np.zeros(total, bool) for k in ("diverged", "retried", "lengthened")}
+        self.constant = Counter[int]()
+        self._errors: dict[str, list[int]] = {}
+        self._unthinned: dict[int, Mapping[str, Any]] = {}
+        for index, record in enumerate(records):
+            self._add(index, record)
+
+        #: True where a function's draws showed no autocorrelation, and so were not thinned.
+        self.unthinned = ranks.look_independent(list(self._unthinned.values()))
+        for index, whole in self._unthinned.items() if self.unthinned else ():
+            if ranks.look_independent([whole]):
+                self.ranks[index], self.kept[index] = whole["ranks"], whole["kept"]
+        self.flags["raised"] = np.isnan(self.kept)
+        self.flags["slow"] = self.kept < FEWEST_KEPT
+        self.missing = int(self.flags["raised"].sum())
+
+    def _add(self, index: int, record: Mapping[str, Any]) -> None:
+        for name in self.marks.keys() & record.keys():
+            self.marks[name][index] = record[name]
         if "error" in record:
-            self.errors.setdefault(record["error"], []).append(index)
+            self._errors.setdefault(record["error"], []).append(index)
             return
-        self.ranks.append(np.array(record["ranks"]))
-        self.kept.append(record["kept"])
+        if len(record["ranks"]) != self.ranks.shape[1]:
+            self._errors.setdefault("a quantity changed its length", []).append(index)
+            return
+        self.ranks[index], self.kept[index] = record["ranks"], record["kept"]
         self.constant.update(record["constant"])
-        self.lengthened += record["lengthened"]
-        if record["diverged"]:
-            self.divergent.append(index)
-        if record["kept"] < FEWEST_KEPT:
-            self.slow.append(index)
+        for name, flags in self.flags.items():
+            flags[index] = record.get(name, False)
+        if "unthinned" in record:
+            self._unthinned[index] = record["unthinned"]
 
-    @property
-    def missing(self) -> int:
-        return self.total - len(self.ranks)
+    def where(self, flag: str) -> tuple[int, ...]:
+        return tuple(np.flatnonzero(self.flags[flag]).tolist())
+
+    def finished(self, values: Array) -> Array:
+        """The rows of the replicates that did not raise."""
+        return values[~self.flags["raised"]]
 
     @property
     def raised(self) -> tuple[Raised, ...]:
-        each = (Raised(error, len(where), where[0]) for error, where in self.errors.items())
+        each = (Raised(error, len(where), where[0]) for error, where in self._errors.items())
         return tuple(sorted(each, key=lambda raised: -raised.count))

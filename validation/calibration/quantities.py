@@ -1,22 +1,28 @@
-"""What is ranked: the parameters, the joint log likelihood and the user's own quantities."""
+"""What is ranked: the variables, a statistic of the data, and the user's own quantities."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from conjugate import InputError
 from conjugate.arrays import Array, Values
 from conjugate.parameters import label
-from mcmc_models.compiler.program import Target
 from validation.calibration.signatures import argument_names
 from validation.calibration.subject import Subject
 
-LOG_LIKELIHOOD = "log likelihood"
-
 type Functions = Mapping[str, Callable[..., Any]]
+
+#: Trouble is looked for along this many entries of the parameters, the smallest first.
+_LANDMARKS = 50
+
+
+class Entry(NamedTuple):
+    variable: str
+    label: str
+    #: The label with positions in place of coordinates.
+    numbered: str
 
 
 def arguments(functions: Functions, offered: Sequence[str] = ()) -> dict[str, list[str]]:
@@ -25,45 +31,54 @@ def arguments(functions: Functions, offered: Sequence[str] = ()) -> dict[str, li
     return {k: argument_names(each, f"quantity {k}", offered) for k, each in functions.items()}
 
 
-@dataclass(frozen=True, eq=False)
 class Quantities:
-    subject: Subject
-    functions: Functions
+    def __init__(self, subject: Subject, functions: Functions) -> None:
+        arguments(functions)
+        self.subject, self.functions = subject, functions
+        entries = {name: subject.entries(name) for name in {*subject.ranked, *subject.shapes}}
+        self._positions = {name: list(entries[name].values()) for name in entries}
+        self._entries = [
+            Entry(name, *labels)
+            for name in subject.ranked
+            for labels in zip(entries[name], subject.numbered(name), strict=True)
+        ]
+        smallest_first = sorted(subject.shapes, key=lambda name: math.prod(subject.shapes[name]))
+        self._marked = smallest_first[:_LANDMARKS]
+        self.landmarks = [each for name in self._marked for each in entries[name]][:_LANDMARKS]
 
-    @cached_property
-    def _entries(self) -> dict[str, tuple[list[str], Array]]:
-        """The labels and flat positions of each parameter's distinct entries."""
-        return {
-            p.name: ([*p.entries], [np.ravel_multi_index(i, p.shape) for i in p.entries.values()])
-            for p in self.subject.parameters
-        }
+    def at_landmarks(self, rows: Values) -> Array:
+        return self._columns(rows, self._marked)[:, :_LANDMARKS]
 
-    def evaluate(self, rows: Values, target: Target, data: Values) -> tuple[list[str], Array]:
-        """The labels, and an array with a row for each of them and a column for each draw."""
-        log_likelihood, derived = self.subject.score(rows, target, data)
-        size, labels, columns = len(log_likelihood), [], []
-        for name, (names, positions) in self._entries.items():
-            labels += names
-            columns.append(rows[name].reshape(size, -1)[:, positions])
-        labels.append(LOG_LIKELIHOOD)
-        columns.append(log_likelihood[:, None])
+    def _columns(self, rows: Values, names: Sequence[str]) -> Array:
+        flat = (rows[k].reshape(len(rows[k]), -1)[:, self._positions[k]] for k in names)
+        return np.concatenate(list(flat), axis=1, dtype=float)
+
+    def evaluate(self, rows: Values, data: Values) -> tuple[list[Entry], Array]:
+        """The entries, and an array with a row for each of them and a column for each draw."""
+        statistics, derived = self.subject.score(rows, data)
+        rows = {**rows, **derived}
+        entries = self._entries + [Entry(name, name, name) for name in statistics]
+        columns = [self._columns(rows, self.subject.ranked), *statistics.values()]
+        whole = self.subject.whole(data) if self.functions else {}
         for name in self.functions:
-            values = self._apply(name, {**rows, **derived}, {**target.data, **data}, size)
-            labels += [label(name, index) for index in np.ndindex(values.shape[1:])]
-            columns.append(values.reshape(size, -1))
-        return labels, np.concatenate(columns, axis=1).T.astype(float, order="C")
+            values = self._apply(name, rows, whole)
+            labels = [label(name, index) for index in np.ndindex(values.shape[1:])]
+            entries += [Entry(name, each, each) for each in labels]
+            columns.append(values.reshape(len(values), -1))
+        return entries, np.column_stack(columns).T.astype(float, order="C")
 
-    def _apply(self, name: str, rows: Values, data: Values, size: int) -> Array:
+    def _apply(self, name: str, rows: Values, data: Values) -> Array:
         """One draw at a time, so that a function cannot reduce over the draws by mistake."""
-        offered = [key for key in {**rows, **data} if not key.startswith("#")]
-        wanted = argument_names(self.functions[name], f"quantity {name}", offered)
+        function = self.functions[name]
+        wanted = argument_names(function, f"quantity {name}", {**rows, **data})
         if not rows.keys() & wanted or {*wanted} - {*rows, *data}:
             raise InputError(
                 f"quantity {name} must take at least one of {', '.join(rows)}, and may take the "
                 f"data; it takes {', '.join(wanted) or 'nothing'}"
             )
         fixed = {key: data[key] for key in wanted if key not in rows}
-        moving, function = [key for key in wanted if key in rows], self.functions[name]
+        moving = [key for key in wanted if key in rows]
+        draws = zip(*(rows[key] for key in moving), strict=True)
         return np.array(
-            [function(**fixed, **{key: rows[key][i] for key in moving}) for i in range(size)], float
+            [function(**fixed, **dict(zip(moving, d, strict=True))) for d in draws], float
         )

@@ -1,5 +1,8 @@
 """Where the truth falls among a chain's draws, once they are thinned to independence."""
 
+from collections.abc import Mapping, Sequence
+from typing import Any
+
 import numpy as np
 from scipy.stats import rankdata
 
@@ -9,6 +12,8 @@ from validation.verdict.draws.mixing import autocorrelation_time
 
 # Values this close differ by rounding alone.
 _TIE = 8 * np.finfo(float).eps
+#: A correlation this small between successive draws does not show in the ranks.
+_HARMLESS = 0.02
 
 
 def thinned(draws: Array, fit: Fit) -> Array:
@@ -23,11 +28,39 @@ def thinning(draws: Array) -> int:
 
     NUTS is antithetic, so the location alone can look better than independent.
     """
-    size = draws.shape[-1]
-    order = rankdata(draws[~constant(draws)], axis=-1) - (size + 1) / 2
-    times = autocorrelation_time(np.concatenate([order, abs(order)]))
+    times = autocorrelation_time(_location_and_spread(draws[~constant(draws)]))
     # Two values in equal shares fold into a constant, which says nothing about mixing.
     return int(np.ceil(times[np.isfinite(times)].max(initial=1)))
+
+
+def _location_and_spread(draws: Array) -> Array:
+    order = rankdata(draws, axis=-1) - (draws.shape[-1] + 1) / 2
+    return np.concatenate([order, abs(order)])
+
+
+def unthinned(truth: Array, draws: Array, rng: np.random.Generator) -> dict[str, Any]:
+    """Ranks among all the draws, and the autocorrelations that say whether those can be used."""
+    series, size = _location_and_spread(draws), draws.shape[1]
+    series -= series.mean(-1, keepdims=True)
+    # For independent draws, the estimate averages -1 / size.
+    correlations = (series[:, 1:] * series[:, :-1]).sum(-1) / (series**2).sum(-1) + 1 / size
+    return {
+        "ranks": fractional_ranks(truth, draws, rng).tolist(),
+        "kept": size,
+        "correlations": np.nan_to_num(correlations).round(3).tolist(),
+    }
+
+
+def look_independent(records: Sequence[Mapping[str, Any]]) -> bool:
+    """Whether no quantity's draws are correlated with the next, over these ``unthinned`` fits.
+
+    One short chain could hide a correlation that matters. A whole run's cannot.
+    """
+    if not records:
+        return False
+    mean = np.mean([record["correlations"] for record in records], axis=0)
+    draws = sum(record["kept"] for record in records)
+    return bool(abs(mean).max() <= _HARMLESS + 5 / np.sqrt(draws))
 
 
 def fractional_ranks(truth: Array, draws: Array, rng: np.random.Generator) -> Array:

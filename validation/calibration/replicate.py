@@ -1,20 +1,28 @@
-"""One replicate: simulate, fit with a chain of its own, and rank."""
+"""One replicate: simulate, fit, and rank."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from conjugate.arrays import Array, Values
-from mcmc_models.compiler.program import Target
 from validation.calibration import ranks
 from validation.calibration.quantities import Quantities
-from validation.core.fitter import Fitter
+from validation.calibration.replay import Replay
+from validation.core.errors import error_text
+from validation.core.fitter import FEWEST_KEPT, Fit, Fitter
 from validation.core.seeds import stream
-from validation.fitters.fitting import error_text
 
-#: With fewer independent draws than this, ranks are too coarse to show a fault.
-FEWEST_KEPT = 20
+
+@dataclass
+class _Course:
+    """A replicate as far as it has come, which is kept if it raises."""
+
+    truth: Values = field(default_factory=dict)
+    data: Values = field(default_factory=dict)
+    fit: Fit = field(default_factory=lambda: Fit({}))
+    record: dict[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,45 +31,92 @@ class Replicate:
     fitter: Fitter
     seed: int
 
-    @np.errstate(all="ignore")
     def __call__(self, index: int) -> dict[str, Any]:
-        try:
-            return self._run(stream(self.seed, index))
-        except Exception as error:
-            return {"error": error_text(error)}
+        return self._attempt(index).record
 
-    def _run(self, rng: np.random.Generator) -> dict[str, Any]:
+    @np.errstate(all="ignore")
+    def replay(self, index: int) -> Replay:
+        with threadpool_limits(1):
+            course = self._attempt(index)
+        subject, truth, draws = self.quantities.subject, course.truth, course.fit.draws
+        if "error" not in course.record:
+            _, derived = subject.score(_rows(truth, draws), course.data)
+            truth = {**truth, **{name: rows[0] for name, rows in derived.items()}}
+            draws = {**draws, **{name: rows[1:] for name, rows in derived.items()}}
+        return Replay(
+            index=index,
+            seed=self.seed,
+            truth=dict(truth),
+            data=dict(course.data),
+            draws=dict(draws),
+            divergences=course.fit.divergences,
+            error=course.record.get("error"),
+        )
+
+    @np.errstate(all="ignore")
+    def _attempt(self, index: int) -> _Course:
+        course = _Course()
+        try:
+            self._run(course, stream(self.seed, index))
+        except Exception as error:
+            course.record = {"error": error_text(error)}
+        if course.truth:
+            row = {name: np.asarray(value)[None] for name, value in course.truth.items()}
+            course.record["truth"] = self.quantities.at_landmarks(row)[0].tolist()
+        return course
+
+    def _run(self, course: _Course, rng: np.random.Generator) -> None:
         subject = self.quantities.subject
-        truth, data = subject.simulate(rng)
-        target = subject.target(data)
-        if names := subject.on_edge(truth, target):
-            # No sampler could reach such a truth, so its rank would accuse the innocent.
-            raise FloatingPointError(
-                f"the prior of {', '.join(names)} is so wide that its draw was rounded to the "
-                "edge of its support"
-            )
-        fitter, diverged = self.fitter, False
+        record = course.record = {"lengthened": False, "retried": False, "diverged": False}
+        if subject.given_data:
+            # Each replicate has a first fit of its own, so that the truths are independent.
+            first, _ = self._undiverged(self.fitter, {}, rng, record)
+            row = rng.integers(len(next(iter(first.draws.values()))))
+            course.truth = {name: rows[row, ...] for name, rows in first.draws.items()}
+            course.data = subject.data_at(course.truth, rng)
+            record["diverged"] = first.divergences > 0
+        else:
+            course.truth, course.data = subject.simulate(rng)
+        subject.require_sound(course.truth, course.data)
+
+        fitter = self.fitter
         while True:
-            fit = fitter.fit(data, rng)
-            diverged |= fit.divergences > 0
-            values = self._values(truth, fit.draws, target, data)
-            kept = ranks.thinned(values[:, 1:], fit)
+            course.fit, fitter = self._undiverged(fitter, course.data, rng, record)
+            values = self._values(course)
+            kept = ranks.thinned(values[:, 1:], course.fit)
             longer = fitter.longer()
             if kept.shape[1] >= FEWEST_KEPT or longer is None:
                 break
-            fitter = longer
-        return {
-            "ranks": ranks.fractional_ranks(values[:, 0], kept, rng).tolist(),
-            "constant": np.flatnonzero(ranks.constant(values)).tolist(),
-            "kept": kept.shape[1],
-            "lengthened": fitter is not self.fitter,
-            "diverged": diverged,
-        }
+            fitter, record["lengthened"] = longer, True
 
-    def _values(self, truth: Values, draws: Values, target: Target, data: Values) -> Array:
+        record["diverged"] |= course.fit.divergences > 0
+        record["ranks"] = ranks.fractional_ranks(values[:, 0], kept, rng).tolist()
+        record["constant"] = np.flatnonzero(ranks.constant(values)).tolist()
+        record["kept"] = kept.shape[1]
+        marks = np.sort(self.quantities.at_landmarks(course.fit.draws), axis=0)
+        record["medians"] = marks[len(marks) // 2].tolist()
+        if course.fit.independent is None:
+            record["sizes"] = abs(marks).mean(0).tolist()
+            record["unthinned"] = ranks.unthinned(values[:, 0], values[:, 1:], rng)
+
+    def _undiverged(
+        self, fitter: Fitter, data: Values, rng: np.random.Generator, record: dict[str, Any]
+    ) -> tuple[Fit, Fitter]:
+        """Fit again with more care while there are divergences, as a user would."""
+        fit = fitter.fit(data, rng)
+        while fit.divergences and (careful := fitter.more_careful()):
+            fitter, record["retried"] = careful, True
+            fit = fitter.fit(data, rng)
+        return fit, fitter
+
+    def _values(self, course: _Course) -> Array:
         """Each quantity at the truth and then at each draw, all by the same arithmetic."""
-        rows = {name: np.concatenate([[truth[name]], draws[name]]) for name in truth}
-        labels, values = self.quantities.evaluate(rows, target, data)
+        rows = _rows(course.truth, course.fit.draws)
+        entries, values = self.quantities.evaluate(rows, course.data)
         if (undefined := np.isnan(values).any(-1)).any():
-            raise FloatingPointError(f"{labels[undefined.argmax()]} is not a number")
+            raise FloatingPointError(f"{entries[undefined.argmax()].label} is not a number")
         return values
+
+
+def _rows(truth: Values, draws: Values) -> Values:
+    return {name: np.concatenate([[truth[name]], draws[name]]) for name in truth}

@@ -1,56 +1,42 @@
-"""Simulation-based calibration of one of our priors, or of any continuous PyMC model."""
+"""Simulation-based calibration of any fitter, on a prior, a model or a simulator alone."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-import pymc as pm
+from threadpoolctl import threadpool_limits
 
-from conjugate import Family, InputError
-from validation.calibration import uniformity, verdict
-from validation.calibration.fingerprint import Fingerprint
+from validation.calibration import resuming, uniformity, verdict
+from validation.calibration.diagnosis import diagnose
 from validation.calibration.ledger import Ledger
-from validation.calibration.quantities import Functions, Quantities, arguments
-from validation.calibration.rehearsal import rehearse
-from validation.calibration.replicate import FEWEST_KEPT, Replicate
+from validation.calibration.options import Options
+from validation.calibration.quantities import Functions, Quantities
+from validation.calibration.rehearsal import Rehearsal, rehearse
+from validation.calibration.replicate import Replicate
 from validation.calibration.result import Calibration
-from validation.calibration.subject import PriorSubject, Subject
-from validation.calibration.user_model import ModelSubject, Simulator
-from validation.core.checkpoint import (
-    VERSIONS,
-    Location,
-    seed_for,
-    stored_records,
-    stored_settings,
-    version_notes,
-)
-from validation.core.findings import Finding
+from validation.calibration.signatures import Simulator
+from validation.core.checkpoint import VERSIONS, Location, seed_for, version_notes
+from validation.core.fitter import FEWEST_KEPT
 from validation.core.results import Verdict
 from validation.core.runner import Progress, Runner
-from validation.core.settings import (
-    MOST_DRAWS_IN_A_REPLICATE,
-    MOST_FITS,
-    MOST_OBSERVATIONS,
-    count,
-    fraction,
-)
+from validation.core.settings import MOST_DRAWS_IN_A_REPLICATE, MOST_FITS, count, fraction
 from validation.core.versions import versions
-from validation.exact.design import checked_design
-from validation.exact.marginals import require_single
-from validation.fitters.sampled import SampledFitter
+from validation.fitters.function import FitFunction
 from validation.text.calibration import reasons
-
-_MODEL = "model, simulator or quantities"
 
 
 def sbc(
-    model: Any,
+    model: Any = None,
     replicates: int = 1000,
     draws: int = 200,
     tune: int = 200,
     seed: int | None = None,
     *,
     simulator: Simulator | None = None,
+    sampler: str | FitFunction = "nutpie",
+    observed: Sequence[str] | None = None,
+    given_data: bool | Mapping[str, Any] = False,
+    var_names: Sequence[str] | None = None,
     quantities: Functions | None = None,
     n: int | None = None,
     design: Mapping[str, Any] | None = None,
@@ -67,17 +53,29 @@ def sbc(
     Parameters
     ----------
     model
-        A PyMC model, or a proper conjugate prior.
+        A PyMC or Bambi model, or a proper conjugate prior. With a ``simulator`` and a function as
+        the ``sampler``, none is needed.
     replicates
         How many data sets to simulate and fit.
     draws, tune, target_accept
-        The settings of each replicate's one chain.
+        The settings of each replicate's one chain. One that diverges runs again with a higher
+        ``target_accept``, and a slow one with more draws. A function has its own settings.
     seed
         Fixes the result. By default a fresh one, or that of the checkpoint.
     simulator
         ``simulator(rng)`` returns the parameters and the data by name, or
         ``simulator(rng, theta, ...)`` takes parameters from the model's prior and returns the
-        data. Without one the model simulates itself, and only the sampler is on trial.
+        data. Without one the model simulates itself, and only the sampler is on options.
+    sampler
+        "nutpie", "pymc", "numpyro", "metropolis", "slice" or "advi"; or a function
+        ``fit(data, rng)`` that takes a dict of arrays and returns draws by name, or a DataTree.
+    observed
+        With no model, which of the simulator's names are data.
+    given_data
+        True takes the truths from a fit to the model's real data, and fits those and the simulated
+        data together. With no model, give the real data here by name.
+    var_names
+        The parameters and deterministics to rank; by default the parameters.
     quantities
         Functions to rank as well. Each takes one draw's variables and the data by name.
     n, design
@@ -99,6 +97,7 @@ def sbc(
     ----------
     Talts et al. (2018), Validating Bayesian inference algorithms with simulation-based
     calibration. Säilynoja, Bürkner and Vehtari (2022), for the test of uniformity.
+    Säilynoja, Schmitt, Bürkner and Vehtari (2025), Posterior SBC, for ``given_data``.
 
     Examples
     --------
@@ -117,36 +116,42 @@ def sbc(
     tolerance = fraction("tolerance", tolerance, 0.2)
     false_alarm_rate = fraction("false_alarm_rate", false_alarm_rate, 0.2)
     functions = {} if quantities is None else quantities
-    subject = _subject(model, simulator, functions, n, design)
-    ranked = Quantities(subject, functions)
-    rehearsal = rehearse(ranked)
-
-    identity: dict[str, Any] = chain | {
-        "seed": seed,
-        "replicates": replicates,
-        VERSIONS: versions(sampled=True),
-    }
-    notes = version_notes(checkpoint, identity[VERSIONS])
-    if checkpoint is not None:
-        identity[_MODEL], doubts = _recognised(rehearsal.fingerprint, checkpoint)
-        notes += doubts
-    names = [parameter.name for parameter in subject.parameters]
-    replicate = Replicate(ranked, SampledFitter(subject.target, names, **chain), seed)
-    ledger = Ledger()
-    for record in runner.records(replicate, replicates, identity, forkable=True):
-        ledger.add(record)
-
-    rate = false_alarm_rate / len(rehearsal.labels)
-    judged = verdict.judge_quantities(ledger, rehearsal.labels, tolerance, rate)
-    findings = [verdict.rank_finding(judged, ledger, tolerance, rate)]
-    findings += verdict.chain_findings(ledger)
-    if isinstance(subject, ModelSubject) and subject.peeking:
-        findings.append(Finding("prior reads data", ", ".join(subject.peeking)))
-    findings += verdict.data_findings(rehearsal.unused, subject.independent)
-    findings = verdict.ordered(findings, ledger)
-    low, high = (
-        limit / replicates - uniformity.GRID for limit in uniformity.band(replicates, rate)
+    options = Options(
+        model, simulator, sampler, functions, observed, var_names, given_data, n, design
     )
+    sampled = isinstance(sampler, str)
+
+    subject = options.subject(prune=not resuming.is_from_first_release(checkpoint))
+    replicate = Replicate(Quantities(subject, functions), options.fitter(subject, chain), seed)
+    # BLAS rounds otherwise with other numbers of threads, and the workers have the cores.
+    with threadpool_limits(1):
+        rehearsal = rehearse(replicate.quantities, replicate.fitter, sampled)
+        identity, notes = _identity(options, replicate, rehearsal, checkpoint)
+        identity |= (chain if sampled else {}) | {"seed": seed, "replicates": replicates}
+        records = runner.records(
+            replicate,
+            replicates,
+            identity,
+            forkable=sampled,
+            thread_safe=sampler == "nutpie",
+            is_current=resuming.is_current,
+        )
+        landmarks = replicate.quantities.landmarks
+        ledger = Ledger(records, replicates, len(rehearsal.entries), len(landmarks))
+
+    rate = false_alarm_rate / len(rehearsal.entries)
+    judged = verdict.judge_quantities(ledger, rehearsal.entries, tolerance, rate, sampled)
+    findings = [verdict.rank_finding(judged, ledger, subject.ranked, tolerance, rate)]
+    findings += verdict.chain_findings(ledger, sampled)
+    causes, regions = diagnose(replicate.quantities, ledger, judged, findings, sampled)
+    findings = verdict.ordered(findings + rehearsal.findings + causes, ledger)
+
+    independent = ledger.unthinned or sampler == "advi"
+    if not sampled:
+        chain["draws"] = len(next(iter(rehearsal.fit.draws.values()))) if rehearsal.fit else 0
+    if independent or not sampled:
+        chain["tune"] = 0
+    low, high = (ends / replicates - uniformity.GRID for ends in uniformity.band(replicates, rate))
     return Calibration(
         verdict=Verdict.worst(map(verdict.verdict_of, findings)),
         reasons=reasons(findings),
@@ -154,54 +159,76 @@ def sbc(
         independent_simulator=subject.independent,
         quantities=judged,
         replicates=replicates,
-        divergent=tuple(ledger.divergent),
-        slow=tuple(ledger.slow),
+        divergent=ledger.where("diverged"),
+        slow=ledger.where("slow"),
         raised=ledger.raised,
-        lengthened=ledger.lengthened,
-        kept_draws=int(np.median(ledger.kept or [0])),
+        retried=len(ledger.where("retried")),
+        regions=regions,
+        sampler=sampler if isinstance(sampler, str) else _name_of(sampler),
+        given_data=subject.given_data,
+        independent_draws=independent,
+        lengthened=len(ledger.where("lengthened")),
+        kept_draws=int(np.median(ledger.finished(ledger.kept).tolist() or [0])),
         tolerance=tolerance,
         false_alarm_rate=false_alarm_rate,
         seed=seed,
         notes=notes,
         grid=uniformity.GRID,
         band=(low, high),
+        replayer=replicate.replay,
         **chain,
     )
 
 
-def _recognised(fingerprint: Fingerprint, checkpoint: Location) -> tuple[Any, tuple[str, ...]]:
-    """The model's entry in the header, which is the stored one if it is the same model."""
-    stored = stored_settings(checkpoint).get(_MODEL)
-    if stored is None:
-        return fingerprint.to_json(), ()
-    if fingerprint.matches(stored):
-        return stored, ()
-    ranks = (record["ranks"] for record in stored_records(checkpoint).values() if "ranks" in record)
-    if fingerprint.may_match(stored) and all(len(r) == len(fingerprint.labels) for r in ranks):
-        return stored, (
-            "These versions draw other random numbers from a seed, so the checkpoint could not be "
-            "confirmed to be of this very model, simulator and quantities.",
-        )
-    return fingerprint.to_json(), ()
+def assert_calibrated(model: Any = None, *arguments: Any, **options: Any) -> Calibration:
+    """Raise AssertionError, with the reasons and the seed, unless ``sbc`` gives a pass.
+
+    Parameters
+    ----------
+    model, *arguments, **options
+        As for ``sbc``. Give a ``seed``, so that a test has one outcome.
+
+    Returns
+    -------
+    Calibration
+        The passing result.
+
+    Examples
+    --------
+    >>> from conjugate import BetaBinomial
+    >>> print(assert_calibrated(BetaBinomial(2.5, 7), 300, seed=1, tolerance=0.2).verdict)
+    pass
+    """
+    __tracebackhide__ = True
+    result = sbc(model, *arguments, **options)
+    if result.verdict is not Verdict.PASS:
+        raise AssertionError(f"{result.describe()}\n\nSeed {result.seed}.")
+    return result
 
 
-def _subject(
-    model: Any, simulator: Simulator | None, functions: Functions, n: int | None, design: object
-) -> Subject:
-    derived = [variable.name for variable in getattr(model, "deterministics", [])]
-    wanted = [name for names in arguments(functions, derived).values() for name in names]
-    if isinstance(model, pm.Model):
-        if n is not None or design is not None:
-            raise InputError("n and design go with a prior; a PyMC model has its own")
-        return ModelSubject(model, simulator, wanted)
-    if not isinstance(model, Family):
-        raise InputError(f"model must be a PyMC model or a prior, not {model!r:.60}")
-    if simulator is not None:
-        raise InputError("a simulator goes with a PyMC model; a prior simulates its own data")
-    if not require_single("model", model).proper:
-        raise InputError(
-            f"{model!r} is improper, so no true value can be drawn from it. "
-            "Give a proper prior, however wide"
-        )
-    arrays = checked_design(model, model.centre(), design)
-    return PriorSubject(model, count("n", 10 if n is None else n, most=MOST_OBSERVATIONS), arrays)
+def _name_of(function: FitFunction) -> str:
+    name = getattr(function, "__name__", "")
+    return f"the function {name}" if name.isidentifier() else "a function"
+
+
+def _identity(
+    options: Options, replicate: Replicate, rehearsal: Rehearsal, checkpoint: Location | None
+) -> tuple[dict[str, Any], tuple[str, ...]]:
+    """The checkpoint's header, without the settings that 0.1.0 lacked where they are its own."""
+    if checkpoint is None:
+        return {}, ()
+    used = versions(sampled=True)
+    model, doubts = resuming.model_entry(rehearsal.fingerprint, checkpoint)
+    identity = {resuming.MODEL: model, VERSIONS: used}
+    if options.given_data is not False:
+        identity["given_data"] = True
+    if callable(options.sampler):
+        code = [options.sampler]
+        if options.given_data is not False:
+            # The trials cannot vouch for these.
+            code += [each for each in [options.simulator, *options.quantities.values()] if each]
+        draws = replicate.quantities.at_landmarks(rehearsal.fit.draws) if rehearsal.fit else None
+        identity[resuming.FIT] = resuming.function_entry(code, draws, checkpoint, not doubts)
+    elif options.sampler != "nutpie":
+        identity[resuming.FIT] = options.sampler
+    return identity, version_notes(checkpoint, used) + doubts

@@ -1,9 +1,12 @@
 """What a user's function asks for."""
 
 import inspect
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
 
 from conjugate import InputError
+
+type Simulator = Callable[..., Mapping[str, Any]]
 
 
 def argument_names(function: object, role: str, offered: Iterable[str] = ()) -> list[str]:
@@ -18,3 +21,9 @@ def argument_names(function: object, role: str, offered: Iterable[str] = ()) -> 
         declared = {argument.name for argument in named}
         wanted += [name for name in offered if name not in declared]
     return wanted
+
+
+def require_rng(simulator: Simulator) -> None:
+    names = argument_names(simulator, "simulator")
+    if "rng" not in inspect.signature(simulator).parameters:
+        raise InputError(f"the simulator must take rng; it takes {', '.join(names) or 'nothing'}")

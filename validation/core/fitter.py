@@ -7,14 +7,17 @@ import numpy as np
 
 from conjugate.arrays import Values
 
+#: With fewer independent draws than this, ranks are too coarse to show a fault.
+FEWEST_KEPT = 20
+
 
 @dataclass(frozen=True, eq=False)
 class Fit:
     #: By name, with the draws on the first axis.
     draws: Values
     divergences: int = 0
-    #: True where the draws form no chain, and need no thinning.
-    independent: bool = False
+    #: True where the draws form no chain, and need no thinning; None where nobody has said.
+    independent: bool | None = False
     #: True where some coordinate of a chain never moved.
     stuck: bool = False
 
@@ -25,3 +28,6 @@ class Fitter(Protocol):
 
     def longer(self) -> "Fitter | None":
         """The same with more draws, for a chain that mixed slowly; None if there is no such."""
+
+    def more_careful(self) -> "Fitter | None":
+        """The same with smaller steps, for a chain that diverged; None if there is no such."""

@@ -9,10 +9,12 @@ import time
 import warnings
 from collections.abc import Callable, Generator, Iterator
 from concurrent import futures
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from itertools import chain, islice
 from typing import Any
+
+import cloudpickle
 
 from conjugate import InputError
 
@@ -21,6 +23,9 @@ type Submit = Callable[[list[int]], futures.Future[Any]]
 
 #: Their threads do not survive a fork. Nor do JAX's, which it starts at its first use.
 _UNFORKABLE = ("tensorflow", "torch", "polars", "juliacall")
+
+#: Seconds of work before fresh processes, which must import everything, are worth starting.
+_PATIENCE = 1.0
 
 _task_of_this_process: Task
 
@@ -35,11 +40,13 @@ def completed(
     if workers <= 1 or not (has_children or thread_safe):
         yield from ((index, task(index)) for index in indices)
     elif has_children and forkable and _can_fork():
-        yield from _batched(_processes(task, workers, fork=True), indices, workers)
+        with _processes(task, workers) as submit:
+            yield from _batched(submit, indices, workers)
     elif thread_safe:
-        yield from _batched(_threads(task, workers), indices, workers, 0)
+        with _threads(task, workers) as submit:
+            yield from _batched(submit, indices, workers, aim=0)
     else:
-        yield from _batched(_processes(task, workers, fork=False), indices, workers)
+        yield from _in_fresh_processes(task, indices, workers)
 
 
 def _can_fork() -> bool:
@@ -50,27 +57,49 @@ def _can_fork() -> bool:
     )
 
 
+def _in_fresh_processes(
+    task: Task, indices: Iterator[int], workers: int
+) -> Generator[tuple[int, Any]]:
+    """This process works on until they are ready, and to the end if the task cannot reach them."""
+    started = time.perf_counter()
+    for index in indices:
+        yield index, task(index)
+        if time.perf_counter() - started > _PATIENCE:
+            break
+    else:
+        return
+    try:
+        packed = cloudpickle.dumps(task)
+    except Exception:
+        packed = b""
+    with _processes(packed, workers) as submit:
+        probe = submit([])
+        for index in indices:
+            yield index, task(index)
+            if probe.done() and probe.exception() is None:
+                yield from _batched(submit, indices, workers)
+
+
 def _batched(
-    pool: AbstractContextManager[Submit], indices: Iterator[int], workers: int, aim: float = 0.03
+    submit: Submit, indices: Iterator[int], workers: int, aim: float = 0.03
 ) -> Generator[tuple[int, Any]]:
     """Quick tasks go to a worker in batches that take about ``aim`` seconds."""
     size, running = 1, set[futures.Future[Any]]()
-    with pool as submit:
-        while True:
-            while len(running) < 2 * workers and (batch := list(islice(indices, size))):
-                running.add(submit(batch))
-            if not running:
-                return
-            done, running = futures.wait(running, return_when=futures.FIRST_COMPLETED)
-            for future in done:
-                records, seconds = future.result()
-                size = max(1, min(2 * size, int(aim * len(records) / seconds)))
-                yield from records
+    while True:
+        while len(running) < 2 * workers and (batch := list(islice(indices, size))):
+            running.add(submit(batch))
+        if not running:
+            return
+        done, running = futures.wait(running, return_when=futures.FIRST_COMPLETED)
+        for future in done:
+            records, seconds = future.result()
+            size = max(1, min(2 * size, int(aim * len(records) / seconds)))
+            yield from records
 
 
 def _run(task: Task | None, batch: list[int]) -> tuple[list[tuple[int, Any]], float]:
-    started = time.perf_counter()
-    records = [(index, (task or _task_of_this_process)(index)) for index in batch]
+    task, started = task or _task_of_this_process, time.perf_counter()
+    records = [(index, task(index)) for index in batch]
     return records, time.perf_counter() - started + 1e-6
 
 
@@ -84,16 +113,15 @@ def _threads(task: Task, workers: int) -> Iterator[Submit]:
 
 
 @contextmanager
-def _processes(task: Task, workers: int, fork: bool) -> Iterator[Submit]:
-    """A fork inherits the task with its machine code. A fresh process is sent it by value."""
+def _processes(task: Task | bytes, workers: int) -> Iterator[Submit]:
+    """A fork inherits the task with its machine code. A fresh process is sent it pickled."""
     from joblib.externals import loky
 
     adopt = partial(_adopt, task)
-    if fork:
+    if callable(task):
         pool = futures.ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), adopt)
     else:
-        by_value = loky.wrap_non_picklable_objects(adopt, keep_wrapper=False)
-        pool = loky.ProcessPoolExecutor(workers, initializer=by_value)
+        pool = loky.ProcessPoolExecutor(workers, initializer=adopt)
     try:
         # Python warns of forking beside any thread, BLAS's too, though BLAS prepares for it.
         with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
@@ -109,11 +137,13 @@ def _processes(task: Task, workers: int, fork: bool) -> Iterator[Submit]:
         pool.shutdown()
 
 
-def _adopt(task: Task) -> None:
+def _adopt(task: Task | bytes) -> None:
     from threadpoolctl import threadpool_limits
 
     global _task_of_this_process
-    _task_of_this_process = task
+    # The parent's probe finds out if this fails.
+    with suppress(Exception):
+        _task_of_this_process = task if callable(task) else cloudpickle.loads(task)
     threadpool_limits(1)
     # The parent answers Ctrl-C for all.
     signal.signal(signal.SIGINT, signal.SIG_IGN)

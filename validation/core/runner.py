@@ -53,14 +53,26 @@ class Runner:
         return pools.completed(task, iter(indices), workers, forkable, thread_safe)
 
     def records(
-        self, task: pools.Task, total: int, settings: Mapping[str, Any], *, forkable: bool = False
+        self,
+        task: pools.Task,
+        total: int,
+        settings: Mapping[str, Any],
+        *,
+        forkable: bool = False,
+        thread_safe: bool = True,
+        is_current: Callable[[Any], bool] = lambda record: True,
     ) -> Iterator[Any]:
-        """``task(0)`` to ``task(total − 1)``: JSON data that ``settings`` and the index fix."""
+        """``task(0)`` to ``task(total − 1)``: JSON data that ``settings`` and the index fix.
+
+        A stored record that fails ``is_current`` is computed again.
+        """
         store = None if self.checkpoint is None else Checkpoint(self.checkpoint, settings)
-        ready = stored_records(self.checkpoint)
+        ready = {
+            k: record for k, record in stored_records(self.checkpoint).items() if is_current(record)
+        }
         resumed = frozenset(ready)
         missing = (index for index in range(total) if index not in resumed)
-        arrivals = self.completed(task, missing, forkable=forkable, thread_safe=True)
+        arrivals = self.completed(task, missing, forkable=forkable, thread_safe=thread_safe)
         report = self.progress or (lambda done, total: None)
         report(len(ready), total)
         with closing(arrivals):

@@ -28,7 +28,7 @@ def count(name: str, value: object, least: int = 1, most: int | None = None) -> 
         value = int(value)
     if isinstance(value, bool) or not isinstance(value, int | np.integer) or value < least:
         raise InputError(f"{name} must be a whole number from {least} up, not {value!r:.60}")
-    most = most or LIMITS.get(name)
+    most = LIMITS.get(name) if most is None else most
     if most is not None and value > most:
         raise InputError(f"{name} must be at most {most:,}, not {value!s:.60}")
     return int(value)

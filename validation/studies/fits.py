@@ -7,7 +7,8 @@ import numpy as np
 from arviz_stats.base import array_stats
 
 from conjugate.arrays import Array, Values
-from validation.fitters.fitting import error_text, ready_target
+from validation.core.errors import error_text
+from validation.fitters.fitting import ready_target
 from validation.fitters.sampled import SampledFitter
 from validation.studies.estimates import (
     EQUAL_TAILED,

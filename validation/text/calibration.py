@@ -1,6 +1,6 @@
 """The findings of a calibration run, in words."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from validation.core.findings import Finding
 from validation.text.findings import Phrases, word
@@ -14,7 +14,12 @@ def some(items: Iterable[str]) -> str:
 
 def _miscalibrated(finding: Finding) -> str:
     readings = (f"{label} is {reading}" for label, reading in finding.details["readings"].items())
-    return f"The posterior is not calibrated: {some(readings)}."
+    if finding.kind == "miscalibrated":
+        return f"The posterior is not calibrated: {some(readings)}."
+    return (
+        f"The sampler struggles with this model, and its draws are off: {some(readings)}. The "
+        "chains in trouble may be the whole cause, so reparameterise the model and try again."
+    )
 
 
 def _raised(finding: Finding) -> str:
@@ -35,30 +40,95 @@ def _ignored(finding: Finding) -> str:
     return text
 
 
-_UNDECIDED = (
-    "No fault shows, but an ECDF could be off by {size:.3f}, beyond the tolerance of {tolerance:g}."
-)
-_DIVERGED = "{size:,} of {total:,} chains diverged"
-_SLOW = (
-    "{size:,} of {total:,} chains kept fewer than {fewest} independent draws at {longest} times "
-    "the length"
-)
-_ALLOWED = "; a pass allows trouble in {allowed:.0%}. "
-_INCLUDED = "; their ranks are included."
+def _uniform(finding: Finding) -> str:
+    return (
+        f"For {some(finding.details['names'])}, the ranks look uniform, and every ECDF is within "
+        f"{finding.size:.3f} of it (tolerance {finding.details['tolerance']:g})."
+    )
+
+
+def _undecided(finding: Finding) -> str:
+    text = (
+        f"No fault shows in {some(finding.details['names'])}, but an ECDF could be off by "
+        f"{finding.size:.3f}, beyond the tolerance of {finding.details['tolerance']:g}."
+    )
+    if finding.kind == "too few replicates":
+        text += f" About {finding.details['needed']:,} replicates would decide."
+    return text
+
+
+def _troubled(finding: Finding) -> str:
+    details, (how_many, trouble) = finding.details, finding.kind.split()
+    if trouble == "diverged":
+        what, despite = "diverged", ", even at the highest target_accept"
+        remedy = "Reparameterise the model, as by not centring a hierarchy"
+    else:
+        what = f"kept fewer than {details['fewest']} independent draws"
+        despite = ", even when run again for longer"
+        remedy = "Reparameterise the model, or raise draws and tune"
+    if not details["sampled"]:
+        despite = ""
+        remedy = "Have the fit take smaller steps" if trouble == "diverged" else "Return more draws"
+    text = f"{finding.size:,} of {details['total']:,} chains {what}{despite}"
+    if how_many == "few":
+        return f"{text}; their ranks are included."
+    return f"{text}; a pass allows trouble in {details['allowed']:.0%}. {remedy}."
+
+
+def _region(finding: Finding) -> str:
+    details = finding.details
+    where = f"{details['parameter']} {details['relation']} {details['threshold']:g}"
+    if details["trouble"] == "miscalibrated":
+        return (
+            f"The fault in {details['quantity']} is worst when {where}, going by the posterior "
+            f"median: its ECDF error is {details['inside']:.2f} there, and "
+            f"{details['outside']:.2f} elsewhere."
+        )
+    what = {"retried": "diverged at first", "slow": "mixed too slowly"}
+    return (
+        f"The trouble comes when {where}: {_share(details['inside'])} of those replicates "
+        f"{what.get(details['trouble'], details['trouble'])}, against "
+        f"{_share(details['outside'])} of the rest."
+    )
+
+
+def _share(value: float) -> str:
+    return f"{value:.1%}" if 0 < value < 0.01 else f"{value:.0%}"
+
+
+def overflowing(shares: Mapping[str, float]) -> str:
+    priors = some(f"{name} (in {_share(share)} of its draws)" for name, share in shares.items())
+    return (
+        f"The prior of {priors} is so wide that it overflows the likelihood. Narrow it, or "
+        "calibrate near your real data with given_data=True."
+    )
+
 
 PHRASES: Phrases = {
     "miscalibrated": _miscalibrated,
-    "uniform": (
-        "The ranks look uniform, and every ECDF is within {size:.3f} of it "
-        "(tolerance {tolerance:g})."
-    ),
-    "undecided": _UNDECIDED,
-    "too few replicates": _UNDECIDED + " About {needed:,} replicates would decide.",
+    "uneven": _miscalibrated,
+    "uniform": _uniform,
+    "undecided": _undecided,
+    "too few replicates": _undecided,
     "raised": _raised,
-    "many diverged": _DIVERGED + _ALLOWED + "Raise target_accept, or reparameterise the model.",
-    "few diverged": _DIVERGED + _INCLUDED,
-    "many slow": _SLOW + _ALLOWED + "Reparameterise the model, or raise draws and tune.",
-    "few slow": _SLOW + _INCLUDED,
+    "many diverged": _troubled,
+    "few diverged": _troubled,
+    "many slow": _troubled,
+    "few slow": _troubled,
+    "retried": (
+        "{size:,} of {total:,} chains diverged at first, and ran again with a higher target_accept."
+    ),
+    "region": _region,
+    "overflowing": lambda finding: overflowing(finding.details["shares"]),
+    "try given data": (
+        "If the trouble lies far from your real data, as under a wide prior, given_data=True "
+        "calibrates near them."
+    ),
+    "unresponsive": (
+        "The draws do not follow the truth, so nothing shows that the fit uses its data: one that "
+        "returned the prior would look the same. Simulate more data, or run more replicates."
+    ),
+    "predictive nodes": "Nothing observed depends on {label}, so that was left out.",
     "ignores data": _ignored,
     "ignores some of its own data": _ignored,
     "prior reads data": (

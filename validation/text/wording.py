@@ -1,6 +1,7 @@
 """Numbers and tables as text, for reprs, the terminal and reports alike."""
 
 import math
+import re
 from collections.abc import Iterable, Sequence
 
 
@@ -41,3 +42,8 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     return "\n".join(
         "  ".join(cell.ljust(width) for cell, width in line).rstrip() for line in padded
     )
+
+
+def tidy(text: str) -> str:
+    """Without the noise of floats, as in 0.015324000000000004."""
+    return re.sub(r"\d+\.\d{12,}(e[-+]\d+)?", lambda match: f"{float(match[0]):.10g}", text)
