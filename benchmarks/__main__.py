@@ -7,7 +7,15 @@ from importlib import import_module
 
 from benchmarks.tables import markdown
 
-PARTS = ("exact_speed", "sampling_speed", "prior_speed", "sbc_speed", "study_scale", "scaling")
+PARTS = (
+    "exact_speed",
+    "sampling_speed",
+    "prior_speed",
+    "trial_speed",
+    "sbc_speed",
+    "study_scale",
+    "scaling",
+)
 
 
 def duration(seconds):

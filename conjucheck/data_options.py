@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -47,11 +47,17 @@ def add_data_options(parser: ArgumentParser, required: bool = True) -> None:
         metavar="CALL",
         help='a constructor call, such as "NormalKnownVariance(mean=1.9, sd=0.95, data_sd=0.13)"',
     )
-    add("--summary", metavar="TEXT", help='in place of a data file, such as "n=9, mean=1.804"')
+    add(
+        "--summary",
+        action="append",
+        metavar="TEXT",
+        help='in place of a data file, such as "n=9, mean=1.804" or "estimate=-0.7, se=0.36"',
+    )
     add("--column", action="append", metavar="NAME", help="the outcome; repeat it for a vector")
     add("--minus", action="append", metavar="NAME", help="a column to subtract from the outcome")
     for name, meaning in _PER_ROW.items():
-        add(_flag(name), metavar="NAME|NUMBER", help=meaning)
+        flags = [_flag(name), "--se"] if name == "data_sd" else [_flag(name)]
+        add(*flags, metavar="NAME|NUMBER", help=meaning)
     add(
         "--predictors",
         action="extend",
@@ -101,8 +107,11 @@ def refuse_data_options(args: Namespace) -> None:
 
 
 def load_single(args: Namespace) -> Loaded:
+    from conjucheck.arm_options import names_an_arm
     from conjugate import InputError
 
+    if any(map(names_an_arm, args.prior)):
+        raise InputError("a prior for each arm goes with `conjucheck prior` or `conjucheck plan`")
     if len(args.prior) > 1:
         raise InputError("give --prior once; `conjucheck prior` compares several")
     return load(args)
@@ -117,11 +126,26 @@ def load(args: Namespace) -> Loaded:
         raise InputError('give either a data file or a summary, such as --summary "n=9, mean=1.8"')
     if args.summary is None:
         return _load_file(args)
-    needless = _FILE_OPTIONS if "draws" in args.reads else _FILE_OPTIONS + _LAYOUT_OPTIONS
-    if unused := [_flag(name) for name in needless if getattr(args, name, None) is not None]:
-        raise InputError(f"{unused[0]} describes a data file, so it cannot go with --summary")
-    priors, summary = _priors(args, {}), parse_keywords("--summary", args.summary)
+    refuse_file_options(args, "so it cannot go with --summary")
+    if len(args.summary) > 1:
+        raise InputError("give --summary once, or with a --prior for each arm once for each")
+    priors, summary = _priors(args, {}), parse_keywords("--summary", args.summary[0])
     return Loaded(priors, observe(priors[0], None, summary, {}), {"summary": summary})
+
+
+def refuse_file_options(args: Namespace, why: str, but: Container[str] = ()) -> None:
+    from conjugate import InputError
+
+    needless = _FILE_OPTIONS if "draws" in args.reads else _FILE_OPTIONS + _LAYOUT_OPTIONS
+    for name in needless:
+        if getattr(args, name, None) is not None and name not in but:
+            raise InputError(f"{_flag(name)} describes a data file, {why}")
+
+
+def constant_design(args: Namespace) -> dict[str, float]:
+    """The options that give one number for all rows, rather than a column's name."""
+    given = {name: text for name in _PER_ROW if (text := getattr(args, name)) is not None}
+    return {name: float(text) for name, text in given.items() if _is_number(text)}
 
 
 def _load_file(args: Namespace) -> Loaded:
@@ -136,7 +160,7 @@ def _load_file(args: Namespace) -> Loaded:
     # A g-prior needs the file; any other slip in the prior shows before a long read.
     priors = [] if args.predictors else _priors(args, {})
     given = {name: text for name in _PER_ROW if (text := getattr(args, name)) is not None}
-    design: dict[str, Any] = {k: float(text) for k, text in given.items() if _is_number(text)}
+    design: dict[str, Any] = constant_design(args)
     wanted: dict[str, list[Any]] = {
         "y": args.column or [None],
         "minus": args.minus or [],

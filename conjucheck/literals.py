@@ -8,7 +8,7 @@ from typing import Any
 from conjugate import FAMILIES, Family, InputError
 from conjugate.checks import call
 
-_CONSTRUCTORS = ("reference", "g_prior", "from_interval")
+_CONSTRUCTORS = ("reference", "g_prior", "from_interval", "from_history")
 _METHODS = ("robust",)
 _EXAMPLE = "NormalKnownVariance(mean=1.9, sd=0.95, data_sd=0.13)"
 

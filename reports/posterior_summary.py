@@ -23,6 +23,7 @@ def page(result: PosteriorSummary) -> Page:
         calls=posteriors.calls(result),
         tables=posteriors.tables(result, pooled=bool(result.groups)),
         charts=list(charts(result, list(result.curves))),
+        code=result.code,
         prior=short_call(result.prior_call),
     )
     return Page(posteriors.title(result), body)

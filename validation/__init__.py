@@ -9,10 +9,12 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from validation.calibration.run import assert_calibrated, sbc
     from validation.core.results import Verdict
-    from validation.priors.check import check_prior
+    from validation.prior_checks import check_prior
     from validation.references.integration import integrate
     from validation.studies.run import study
     from validation.suite.run import validate
+    from validation.trials.earlier_studies import history
+    from validation.trials.plans import plan
     from validation.verdict.checks import assert_agrees, check_model, compare, cross_validate
 
 _HOMES = {
@@ -20,10 +22,12 @@ _HOMES = {
     "assert_agrees": "verdict.checks",
     "assert_calibrated": "calibration.run",
     "check_model": "verdict.checks",
-    "check_prior": "priors.check",
+    "check_prior": "prior_checks",
     "compare": "verdict.checks",
     "cross_validate": "verdict.checks",
     "integrate": "references.integration",
+    "history": "trials.earlier_studies",
+    "plan": "trials.plans",
     "sbc": "calibration.run",
     "study": "studies.run",
     "validate": "suite.run",
@@ -37,7 +41,9 @@ __all__ = [
     "check_prior",
     "compare",
     "cross_validate",
+    "history",
     "integrate",
+    "plan",
     "sbc",
     "study",
     "validate",

@@ -16,6 +16,8 @@ COMMANDS = {
     "validate": "run PyMC and the closed forms on textbook and simulated cases, and compare them",
     "posterior": "print the exact posterior for a prior and a data file",
     "prior": "check a prior against a data file: weight, conflict, sensitivity and power",
+    "history": "make a prior for a new study from a table of earlier ones",
+    "plan": "type I error, power, sample size and probability of success of a trial, with no data",
     "compare": "check draws from any sampler against the exact posterior",
     "sbc": "simulation-based calibration of a prior's model or of your own PyMC model",
     "study": "bias, MSE and coverage of the posterior over true values, sample sizes and priors",

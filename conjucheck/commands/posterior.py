@@ -8,6 +8,9 @@ from conjucheck.data_options import add_analysis_options, load_single
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_analysis_options(parser)
+    add = parser.add_argument
+    add("--ratio", action="store_true", help="the mean is a log ratio: give the ratio as well")
+    add("--code", choices=["pymc", "stan"], help="also write the posterior as code")
 
 
 def run(args: Namespace) -> Outcome:
@@ -19,6 +22,8 @@ def run(args: Namespace) -> Outcome:
         names=loaded.names,
         level=args.level,
         outcome=loaded.outcome,
+        ratio=args.ratio,
+        code=args.code,
         **loaded.arguments,
     )
     return Outcome(result, loaded.notes)

@@ -7,6 +7,9 @@ from conjugate import checks
 from conjugate.arrays import Array
 from conjugate.errors import InputError
 
+#: The keywords of a summary that make its parameter the log of a ratio.
+OF_A_RATIO = ("ratio", "table", "events")
+
 
 def log_odds_ratio(table: object) -> tuple[Array, Array]:
     """Of the first row over the second. Each row has those with the event, then those without.

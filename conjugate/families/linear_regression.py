@@ -11,6 +11,7 @@ from conjugate.appraisal import Checkable, Predicted, Replication, Worth
 from conjugate.arrays import Array, Floats, Numbers, Shape, Values, everywhere, last_axis
 from conjugate.distributions import Distribution, Normal, StudentT
 from conjugate.errors import InputError, UndefinedError
+from conjugate.export import Law
 from conjugate.families import gaussian, least_squares
 from conjugate.families.gaussian import times, variance_distribution
 from conjugate.families.least_squares import Reduced
@@ -218,6 +219,14 @@ class LinearRegression(Family, Checkable):
         return [
             Conditional("sigma2", values["sigma2"], variance_distribution(self.nu, self.s2)),
             *gaussian.whitened_conditionals(self.labels[:-1], beta, white, spread)[::-1],
+        ]
+
+    def laws(self) -> list[Law]:
+        inverse_root = np.linalg.inv(self.root)
+        cov = inverse_root @ inverse_root.T
+        return [
+            Law("sigma2", "inv_gamma", (self.nu / 2, self.nu * self.s2 / 2)),
+            Law("beta", "multi_normal", (self.mean, cov), "sigma2"),
         ]
 
     def centre(self) -> dict[str, Floats]:

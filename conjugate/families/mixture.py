@@ -200,8 +200,11 @@ def _require_alike(index: int, component: object, first: Family) -> None:
         raise InputError(f"{where} is improper, so it has no evidence to weigh against the others")
     if component.parameters != first.parameters:
         raise InputError(f"{where} has other dimensions than components[0]")
-    for name in first.known:
-        if not np.allclose(getattr(component, name), getattr(first, name), rtol=1e-12, atol=0):
+    for name in {*first.known, *component.known}:
+        in_both = name in first.known and name in component.known
+        if not in_both or not np.allclose(
+            getattr(component, name), getattr(first, name), rtol=1e-12, atol=0
+        ):
             raise InputError(
                 f"{where} has another {name} than components[0]; they share one likelihood"
             )

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from conjugate import checks, matrices
 from conjugate.arrays import Array, Floats, Numbers, Shape, Values, times_each
 from conjugate.distributions import Normal
+from conjugate.export import Law
 from conjugate.families import gaussian
 from conjugate.families.linear_errors import LinearErrors
 from conjugate.family import Conditional, Family
@@ -99,6 +100,9 @@ class MultivariateNormalKnownCovariance(Family):
     def conditionals(self, values: Values) -> list[Conditional]:
         theta = np.asarray(values["theta"])
         return gaussian.vector_conditionals("theta", theta, self.mean, np.linalg.cholesky(self.cov))
+
+    def laws(self) -> list[Law]:
+        return [Law("theta", "multi_normal", (self.mean, self.cov))]
 
     def centre(self) -> dict[str, Floats]:
         return {"theta": self.mean}

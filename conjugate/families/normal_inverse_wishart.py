@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from conjugate import checks
 from conjugate.arrays import Array, Floats, Numbers, Shape, Values, last_axis, times_each
 from conjugate.distributions import Distribution, StudentT
+from conjugate.export import Law
 from conjugate.families import gaussian, wishart
 from conjugate.families.gaussian import Scatter
 from conjugate.family import Conditional, Family
@@ -114,6 +115,12 @@ class NormalInverseWishart(Family):
 
     def log_coordinate_jacobian(self, values: Values) -> Floats:
         return wishart.log_coordinate_jacobian(np.linalg.cholesky(values["cov"]))
+
+    def laws(self) -> list[Law]:
+        return [
+            Law("cov", "inv_wishart", (self.nu, self.scale)),
+            Law("theta", "multi_normal", (self.mean, 1 / self.kappa), "cov"),
+        ]
 
     def centre(self) -> dict[str, Floats]:
         return {"theta": self.mean, "cov": self.scale / last_axis(self.nu, 2)}

@@ -9,6 +9,7 @@ import numpy as np
 from conjugate import Family, InputError
 from conjugate.arrays import Array
 from conjugate.checks import call
+from conjugate.families.estimates import OF_A_RATIO
 from conjugate.family import Statistics
 from validation.exact.marginals import require_single
 
@@ -20,6 +21,8 @@ class Observed:
     statistics: Statistics
     #: The checked arguments of ``update``; empty for a summary.
     data: Mapping[str, Array]
+    #: Whether a summary showed the parameter to be the log of a ratio.
+    of_a_ratio: bool = False
 
     @property
     def n(self) -> float:
@@ -39,7 +42,8 @@ def observe(
     elif design:
         raise InputError(f"a summary has no rows for {', '.join(design)} to describe")
     else:
-        observed = Observed(call(prior.summary_statistics, (), dict(summary)), {})
+        statistics = call(prior.summary_statistics, (), dict(summary))
+        observed = Observed(statistics, {}, any(key in summary for key in OF_A_RATIO))
     require_single("the posterior", prior.absorb(observed.statistics))
     return observed
 

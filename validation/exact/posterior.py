@@ -7,12 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from conjugate import Family
+from conjugate import Family, InputError
 from conjugate.arrays import Array
+from conjugate.distributions import contrast
+from conjugate.distributions.best import Best, best_of
+from conjugate.distributions.scales import Scale
 from validation.core.results import Result
-from validation.core.summaries import Difference, Group, Posteriors
+from validation.core.summaries import Difference, Group, MarginalSummary, Posteriors
 from validation.exact.curves import bulk_curve, learning_curves
-from validation.exact.marginals import marginals, one_probability
+from validation.exact.marginals import marginals, one_probability, summarise
 from validation.exact.observed import Observed, observe, observe_groups, outcome_name
 from validation.text import posteriors
 
@@ -24,8 +27,11 @@ _MOST_PAIRED_GROUPS = 6
 class PosteriorSummary(Result, Posteriors):
     """The result of ``conjucheck posterior``."""
 
+    #: The posterior as PyMC or Stan code, if that was asked for.
+    code: str | None = None
+
     def describe(self) -> str:
-        return posteriors.describe(self)
+        return "\n\n".join(filter(None, [posteriors.describe(self), self.code])).rstrip()
 
 
 def summarise_posterior(
@@ -37,14 +43,22 @@ def summarise_posterior(
     names: Mapping[str, str] | None = None,
     level: float = 0.95,
     outcome: str | None = None,
+    ratio: bool = False,
+    code: str | None = None,
     **design: Array,
 ) -> PosteriorSummary:
     """``by`` has a group's label for each row, and ``design`` is as for ``prior.update``."""
     observed, groups = observe(prior, y, summary, design), observe_groups(prior, y, by, design)
+    observed = replace(observed, of_a_ratio=ratio or observed.of_a_ratio)
     compared = list(prior.parameters[0].entries)
     level = one_probability("level", level)
     found = posteriors_of(prior, observed, groups, names or {}, compared, level)
-    return PosteriorSummary(**vars(replace(found, outcome=outcome or outcome_name(y))))
+    if code and groups:
+        raise InputError("code is written for one posterior; leave out the groups")
+    written = prior.absorb(observed.statistics).to_code(code) if code else None
+    return PosteriorSummary(
+        **vars(replace(found, outcome=outcome or outcome_name(y))), code=written
+    )
 
 
 def posteriors_of(
@@ -63,19 +77,31 @@ def posteriors_of(
     pairs = list(combinations(each, 2))
     if len(each) > _MOST_PAIRED_GROUPS:
         pairs = pairs[: len(each) - 1]
+    best = Best(np.zeros(0), np.zeros(0))
+    if len(each) > 1:
+        best = best_of([own.marginal(compared[0]) for own in each.values()])
+
+    def summaries(family: Family) -> dict[str, MarginalSummary]:
+        found, label = marginals(family, level), family.labels[0]
+        if observed.of_a_ratio:
+            found[f"exp({label})"] = summarise(
+                contrast.ratio(family.marginal(label), None, Scale.OWN), level
+            )
+        return found
+
     return Posteriors(
         n=observed.n,
         unit=prior.unit,
         level=level,
         prior_call=repr(prior),
         posterior_call=repr(posterior),
-        posterior=marginals(posterior, level),
+        posterior=summaries(posterior),
         names=dict(names),
         groups={
             name: Group(
                 groups[name].n,
                 repr(own),
-                marginals(own, level),
+                summaries(own),
                 {label: bulk_curve(own, label) for label in compared[:_MOST_DRAWN]},
             )
             for name, own in each.items()
@@ -83,6 +109,8 @@ def posteriors_of(
         differences=tuple(
             _difference(each, label, b, a, level) for label in compared for a, b in pairs
         ),
+        probability_best=dict(zip(each, best.probability.tolist(), strict=False)),
+        expected_loss=dict(zip(each, best.expected_loss.tolist(), strict=False)),
         curves={
             label: learning_curves(prior, posterior, label, estimates.get(label))
             for label in posterior.labels[:_MOST_DRAWN]

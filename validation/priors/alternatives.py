@@ -1,9 +1,9 @@
 """The answer under other priors: the user's and automatic ones."""
 
-from collections.abc import Container
+from collections.abc import Container, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -151,3 +151,13 @@ def automatic_kinds(problem: Problem) -> list[str]:
 
 def automatic_name(kind: str, taken: Container[str]) -> str:
     return f"automatic {kind}" if kind in taken else kind
+
+
+def named_alternatives(
+    alternatives: Sequence[Any] | Mapping[str, Any], noun: str
+) -> Mapping[str, Any]:
+    if isinstance(alternatives, Mapping):
+        return {str(name): prior for name, prior in alternatives.items()}
+    if not isinstance(alternatives, list | tuple):
+        raise InputError(f"alternatives must be a list of {noun}s, not {alternatives!r:.60}")
+    return {f"{noun} {number}": prior for number, prior in enumerate(alternatives, 2)}

@@ -14,8 +14,12 @@ from validation.core.results import Verdict
 from validation.core.seeds import resolve_seed
 from validation.exact.marginals import one_probability
 from validation.exact.observed import outcome_name
+from validation.priors.alternatives import named_alternatives
 from validation.priors.family_analysis import FamilyAnalysis
 from validation.priors.result import PriorCheck, answer
+from validation.trials.arm import ONLY_ARM
+from validation.trials.arms_analysis import ArmsAnalysis
+from validation.trials.prior_alone import PriorAlone, compares, describe_prior
 
 if TYPE_CHECKING:
     import pymc as pm
@@ -25,7 +29,7 @@ if TYPE_CHECKING:
 def check_prior(
     prior: "Family | Mapping[str, Family] | pm.Model",
     y: ArrayLike | None = None,
-    claim: str | None = None,
+    claim: str | Mapping[str, float] | None = None,
     *,
     threshold: float = 0.975,
     alternatives: Sequence[Any] | Mapping[str, Any] = (),
@@ -38,7 +42,7 @@ def check_prior(
     mcmc: bool = False,
     seed: int | None = None,
     **options: Any,
-) -> PriorCheck:
+) -> PriorCheck | PriorAlone:
     """Ask what a prior assumes, what it is worth, whether data contradict it, and what it decides.
 
     Parameters
@@ -47,17 +51,19 @@ def check_prior(
         A conjugate family whose observations are single numbers, or a mixture of one; a dictionary
         with such a prior for each arm; or a PyMC or Bambi model, which holds its own data.
     y
-        The observations, as for ``prior.update``.
+        The observations, as for ``prior.update``; for arms, with ``by`` or in a dictionary. With no
+        data at all, the prior is described alone.
     claim
         One-sided, as ``"theta > 0"``; an interval, as ``"0.1 < theta < 0.3"``; or against a point,
         as ``"theta != 0"``. A model's entries are labelled as in ArviZ, such as ``b[wrist]``, and
         arms can be compared, as in ``"active - placebo > 0"``. A bare label makes no claim.
+        A dictionary gives several claims, each with its threshold, and all must be met.
     threshold
         The claim is accepted if its probability reaches this.
     alternatives
         Other priors or models to try, as a list or by name.
     summary
-        In place of ``y``: the arguments of ``prior.update_summary``.
+        In place of ``y``: the arguments of ``prior.update_summary``, or those of each arm.
     by
         A group's label for each row.
     names
@@ -96,12 +102,29 @@ def check_prior(
     common: dict[str, Any] = {
         "threshold": one_probability("threshold", threshold),
         "level": one_probability("level", level),
-        "alternatives": _named(alternatives, "prior" if _is_conjugate(prior) else "model"),
+        "alternatives": named_alternatives(
+            alternatives, "prior" if _is_conjugate(prior) else "model"
+        ),
     }
     if mcmc and (summary is not None or not isinstance(prior, Family)):
         raise InputError("the MCMC cross-check needs one conjugate prior and the observations")
+    if isinstance(prior, Family | Mapping) and y is None and summary is None:
+        if mcmc or by is not None or common.pop("alternatives"):
+            raise InputError("alternatives, groups and the MCMC cross-check all need data")
+        return describe_prior(prior, claim, **common, unit=unit, design=options)
     analysis: Analysis
-    if isinstance(prior, Family):
+    if isinstance(prior, Mapping):
+        analysis = ArmsAnalysis(prior, y, claim, **common, summary=summary, by=by, design=options)
+    elif isinstance(prior, Family) and compares(claim):
+        if by is not None:
+            raise InputError("with groups, give a prior for each, or one claim about the parameter")
+        rows, own = (None if each is None else {ONLY_ARM: each} for each in (y, summary))
+        analysis = ArmsAnalysis(
+            {ONLY_ARM: prior}, rows, claim, **common, summary=own, by=None, design=options
+        )
+    elif isinstance(claim, Mapping):
+        raise InputError("several criteria at once need conjugate priors")
+    elif isinstance(prior, Family):
         analysis = FamilyAnalysis(
             prior, y, claim, **common, summary=summary, by=by, names=names or {}, design=options
         )
@@ -124,11 +147,3 @@ def check_prior(
 
 def _is_conjugate(prior: object) -> bool:
     return isinstance(prior, Family | Mapping)
-
-
-def _named(alternatives: Sequence[Any] | Mapping[str, Any], noun: str) -> Mapping[str, Any]:
-    if isinstance(alternatives, Mapping):
-        return {str(name): prior for name, prior in alternatives.items()}
-    if not isinstance(alternatives, list | tuple):
-        raise InputError(f"alternatives must be a list of {noun}s, not {alternatives!r:.60}")
-    return {f"{noun} {number}": prior for number, prior in enumerate(alternatives, 2)}

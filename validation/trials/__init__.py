@@ -1,0 +1,1 @@
+"""Trials and A/B tests: priors from history, claims that compare arms, and plans."""

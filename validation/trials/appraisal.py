@@ -1,0 +1,198 @@
+"""The figures in a plan's report, for the stated priors and for each candidate beside them."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from conjugate.appraisal import Weighable, declared
+from conjugate.arrays import Array
+from validation.core.analysis import Asker
+from validation.core.plan_answers import Appraisal, BoundaryRow, Candidate, SampleSize, Worst
+from validation.core.summaries import Curve, Interval
+from validation.trials.arm import Arm, width_of
+from validation.trials.chance import Truth
+from validation.trials.design import Design
+
+_USUAL_POWER = 0.8
+_ROBUST_WEIGHT = 0.2
+_MOST_BOUNDARY_ROWS = 25
+
+
+@dataclass(frozen=True)
+class Questions:
+    truth: Mapping[str, float] = field(default_factory=dict)
+    power: float | None = None
+    beliefs: Mapping[str, Truth] = field(default_factory=dict)
+    drift: Interval | None = None
+    unit: str = "observations"
+    #: The size of each arm's interim result.
+    seen: Mapping[str, float] = field(default_factory=dict)
+
+
+@np.errstate(all="ignore")
+def appraise(design: Design, alternatives: Mapping[str, Design], questions: Questions) -> Appraisal:
+    treated, control, criterion = design.treated, design.control, design.tested[0]
+    wanted = questions.power or _USUAL_POWER
+    expected = questions.truth.get(control.name, control.centre) if control else 0.0
+    ask = Asker()
+    if treated.name in questions.truth:
+        truth = {control.name: expected, **questions.truth} if control else dict(questions.truth)
+    else:
+        hoped = design.detectable(wanted, expected)
+        hoped = _fallback_effect(design, expected) if math.isnan(hoped) else hoped
+        truth = {k: float(v) for k, v in design.truths(criterion, hoped, expected).items()}
+    effect = float(criterion.quantity.at(truth))
+    shown = design.effects_to_draw(expected, effect)
+    drift = _drift(control, expected, questions.drift) if control else np.zeros(0)
+    beliefs = {name: arm.prior for name, arm in design.arms.items()} | dict(questions.beliefs)
+
+    def sample_size(each: Design) -> SampleSize | None:
+        if questions.power is None or treated.name not in questions.truth:
+            return None
+        found = each.smallest(wanted, truth)
+        sizes = {name: arm.size for name, arm in found.arms.items()}
+        return SampleSize(sizes, float(found.chance(truth)), float(found.type_one_error(expected)))
+
+    def candidate(name: str, each: Design) -> Candidate:
+        errors, worst, plausible = drift, None, None
+        if control:
+            errors = each.type_one_error(drift)
+            worst = _worst(each, drift, errors, (drift[0], drift[-1]))
+            plausible = _worst(
+                each, drift, errors, control.prior.marginal(control.label).interval()
+            )
+        return Candidate(
+            name=name,
+            prior_calls={arm.name: repr(arm.prior) for arm in each.arms.values()},
+            type_one_error=float(each.type_one_error(expected)),
+            power=float(each.chance(truth)),
+            detectable_effect=each.detectable(wanted, expected),
+            probability_of_success=ask(
+                "probability_of_success", lambda: float(each.chance(beliefs)), math.nan
+            ),
+            sample_size=ask("sample_size", lambda: sample_size(each), None),
+            worst=worst,
+            worst_plausible=plausible,
+            type_one_errors=tuple(errors.tolist()),
+            powers=tuple(each.chance_at(criterion, effect, drift).tolist()),
+            curve=Curve(shown, each.chance_at(criterion, shown, expected)),
+        )
+
+    designs = {"stated": design}
+    designs |= {"given stated" if k == "stated" else k: each for k, each in alternatives.items()}
+    for kind, each in ({} if questions.seen else _automatic(design)).items():
+        designs[f"automatic {kind}" if kind in designs else kind] = each
+    lead, other = design.boundary.lead, design.boundary.other
+    return Appraisal(
+        n={name: arm.size for name, arm in design.arms.items()},
+        unit=questions.unit,
+        seen=dict(questions.seen),
+        treated=treated.name,
+        control=control.name if control else None,
+        criteria={str(each): each.threshold for each in design.criteria},
+        tested=tuple(map(str, design.tested)),
+        quantity=criterion.quantity.name,
+        bound=criterion.bound,
+        nominal=round(1 - criterion.threshold, 15),
+        truth=truth,
+        effect=effect,
+        claim_is_true=all(each.holds_at(truth) for each in design.tested),
+        wanted_power=wanted,
+        belief_calls={name: repr(belief) for name, belief in questions.beliefs.items()},
+        drift=tuple(drift.tolist()),
+        candidates=tuple(candidate(name, each) for name, each in designs.items()),
+        boundary_arms=(lead.name, other.name) if other and other.size else (lead.name,),
+        outcome=lead.outcome_name,
+        outcome_range=lead.outcome_range,
+        boundary=_boundary_rows(design, truth),
+        unanswered=ask.unanswered,
+        discrete=lead.discrete,
+        outcome_sd=float(lead.sampling(lead.centre).std()),
+        is_ratio=criterion.quantity.is_ratio,
+    )
+
+
+def _automatic(design: Design) -> dict[str, Design]:
+    """The trial without borrowing, and with a vague part in each prior that borrows."""
+    vague, robust = {}, {}
+    for name, arm in design.arms.items():
+        if not arm.size:
+            continue
+        worths = [
+            declared(p, Weighable).worth(arm.label, arm.statistics) for p in arm.prior.members
+        ]
+        observations = [float(worth.size * worth.per_unit) for worth in worths]
+        if max(observations) > 3:
+            vague[name] = arm.prior.vague(arm.statistics)
+        if min(observations) > 3:
+            robust[name] = arm.prior.robust(_ROBUST_WEIGHT, vague[name])
+    both = {"robust": robust, "vague": vague}
+    return {name: design.changed(priors) for name, priors in both.items() if priors}
+
+
+def _fallback_effect(design: Design, control: float) -> float:
+    """Where no effect brings the power up to what is wanted: the first that is nearly the best."""
+    outwards = slice(None, None, 1 if design.tested[0].above else -1)
+    effects = design.effects(control)[outwards][4:]
+    chances = design.chance_at(design.tested[0], effects, control)
+    return float(effects[np.argmax(chances >= 0.95 * np.nanmax(chances))])
+
+
+def _drift(control: Arm, expected: float, given: Interval | None) -> Array:
+    """True values of the control arm, closest together where its prior can still mislead."""
+    support = control.support
+    middle = support.unconstrain(support.interior(control.centre))
+    error = control.standard_error(control.centre) if control.size else width_of(control.prior)
+    reach = control.reach(4 * math.hypot(error, width_of(control.prior)), 2.5)
+    low, high = given or support.constrain(np.array([middle - reach, middle + reach]))
+    if not given:
+        low, high = _rounded_outwards(min(low, expected), max(high, expected), control)
+    near = middle + control.reach(error, 0.5) * np.sinh(np.linspace(-3, 3, 31))
+    values = np.r_[np.linspace(low, high, 41), support.constrain(near), expected]
+    return np.unique(values[(low <= values) & (values <= high)])
+
+
+def _rounded_outwards(low: float, high: float, arm: Arm) -> Interval:
+    step = 10 ** math.floor(math.log10(high - low) - 1)
+    below, above = step * math.floor(low / step), step * math.ceil(high / step)
+    return below if arm.support.inside(below) else low, above if arm.support.inside(above) else high
+
+
+def _worst(design: Design, drift: Array, errors: Array, within: Array) -> Worst | None:
+    """The grid's highest peaks are looked at more closely."""
+    low, high = max(float(within[0]), drift[0]), min(float(within[1]), drift[-1])
+    if low >= high:
+        return None
+    inside = (low < drift) & (drift < high)
+    ends = design.type_one_error(np.array([low, high]))
+    values, errors = np.r_[low, drift[inside], high], np.r_[ends[0], errors[inside], ends[1]]
+    for _ in range(2):
+        top = np.argsort(np.nan_to_num(errors, nan=-1))[-2:]
+        before, after = values[np.maximum(top - 1, 0)], values[np.minimum(top + 1, len(values) - 1)]
+        closer = np.linspace(before, after, 11)[1:-1].ravel()
+        values, first = np.unique(np.r_[values, closer], return_index=True)
+        errors = np.r_[errors, design.type_one_error(closer)][first]
+    if np.isnan(errors).all():
+        return None
+    worst = np.nanargmax(errors)
+    return Worst(float(errors[worst]), float(values[worst]), (float(low), float(high)))
+
+
+def _boundary_rows(design: Design, truth: Mapping[str, float]) -> tuple[BoundaryRow, ...]:
+    """For every outcome of a small arm, or else for evenly spaced ones among the likely."""
+    other = design.boundary.other
+    given: Array = np.zeros(1)
+    if other and other.size:
+        low, high = other.outcome_range
+        if high - low >= _MOST_BOUNDARY_ROWS:
+            outcome = other.sampling(truth[other.name])
+            mean, sd = float(outcome.mean()), float(outcome.std())
+            low, high = max(low, mean - 4 * sd), min(high, mean + 4 * sd + 2 * other.discrete)
+        least = (high - low) / _MOST_BOUNDARY_ROWS
+        steps = np.array([1, 2, 5, 10]) * 10.0 ** math.floor(math.log10(least))
+        step = max(steps[steps >= least][0], other.discrete)
+        given = step * np.arange(math.ceil(low / step), math.floor(high / step) + 1)
+    rows = zip(given.tolist(), *(end.tolist() for end in design.successes(given)), strict=True)
+    return tuple(BoundaryRow(*row) for row in rows)
