@@ -19,18 +19,6 @@ from mcmc_models.priors.prior import Prior, Role
 type Setting = Mapping[str, Dials]
 
 
-class _TwoStarts(Target):
-    """A prior far from the data can make a mode of its own, which chains from both will reveal."""
-
-    def __init__(self, model: "ChangeableModel", data: dict[str, Array], starts: Array) -> None:
-        super().__init__(model.program, data)
-        self._starts = starts
-
-    def jittered_start(self, seed: int) -> Array:
-        rng = np.random.default_rng([seed, 1])
-        return rng.choice(self._starts) if rng.random() < 0.5 else super().jittered_start(seed)
-
-
 class ChangeableModel:
     """Compiled once, for every setting of the dials. The user's model is left as it is.
 
@@ -54,21 +42,13 @@ class ChangeableModel:
                     data[name] = np.array(np.broadcast_to(value, data[name].shape), float)
         return data
 
-    def target(
-        self,
-        setting: Setting,
-        spike: tuple[float, float] | None = None,
-        starts: Array | None = None,
-    ) -> Target:
-        """``spike`` is the centre and sd of a normal curve of height 1 that multiplies the prior.
-
-        About half of a sampler's chains will begin at one of the unconstrained rows ``starts``.
-        """
+    def target(self, setting: Setting, spike: tuple[float, float] | None = None) -> Target:
+        """``spike`` is the centre and sd of a bell of height 1 that multiplies the prior."""
         data = self.data(setting)
         if spike:
             data[dial_name(SPIKE, "point")] = np.array(spike[0], float)
             data[dial_name(SPIKE, "precision")] = np.array(spike[1] ** -2.0)
-        return Target(self.program, data) if starts is None else _TwoStarts(self, data, starts)
+        return self.program.bind(data)
 
     def log_prior(self, name: str, values: Mapping[str, Array], setting: Setting) -> Array:
         """One prior's log density at rows of values: a column an entry, if they are independent."""

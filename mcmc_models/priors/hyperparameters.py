@@ -99,6 +99,10 @@ class Hyperparameter:
         return scale.max() if prior.outer == "Mixture" else scale
 
     @property
+    def is_logarithmic(self) -> bool:
+        return self._prior.kind.logarithmic
+
+    @property
     def _prior(self) -> Prior:
         return self.part.priors[0]
 

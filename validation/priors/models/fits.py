@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from arviz_stats.base import array_stats
@@ -10,7 +11,8 @@ from scipy import stats
 from conjugate.arrays import Array
 from mcmc_models.compiler.program import Target
 from mcmc_models.priors.quantity import Quantity
-from mcmc_models.samplers import SamplerError, sample
+from mcmc_models.priors.starts import Started
+from mcmc_models.samplers import Run, SamplerError, sample
 from validation.core.findings import Finding
 
 CHAINS = 4
@@ -22,22 +24,23 @@ LEAST_ESS, LEAST_OTHER_ESS = 400, 200
 @dataclass(frozen=True)
 class Effort:
     #: nutpie's low-rank mass matrix is several times faster where parameters are correlated.
-    adaptation: str
+    low_rank: bool
     target_accept: float
     tune: int
 
 
 EFFORTS = (
-    Effort("low_rank", 0.8, 400),
-    Effort("low_rank", 0.95, 400),
-    Effort("diag", 0.95, 600),
-    Effort("diag", 0.99, 1000),
+    Effort(True, 0.8, 400),
+    Effort(True, 0.95, 400),
+    Effort(False, 0.95, 600),
+    Effort(False, 0.99, 1000),
 )
 #: Chains that only mix slowly are run this many times as long.
 _LONGER = 3
 #: Beyond this R-hat the chains are in different modes, which no effort cures.
 _APART = 1.2
 _REFIT_ATTEMPTS = 3
+_PILOT_TUNE, _PILOT_DRAWS, _PILOT_R_HAT = 100, 40, 1.6
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,21 +88,29 @@ def fit(
     return attempt
 
 
+def _sample(target: Target, draws: int, settings: Effort, rng: np.random.Generator) -> Run:
+    run = partial(sample, chains=CHAINS, rng=rng, names=[next(iter(target.program.sizes))])
+    accept = settings.target_accept
+    if settings.low_rank:
+        # Low-rank adaptation breaks down far from the posterior, so a short plain run leads there.
+        pilot = run(target, draws=_PILOT_DRAWS, tune=_PILOT_TUNE).unconstrained
+        if _r_hats(np.moveaxis(pilot, -1, 0)).max() < _PILOT_R_HAT:
+            near = Started(target, pilot[:, _PILOT_DRAWS // 2 :].reshape(-1, pilot.shape[-1]))
+            return run(near, draws=draws, tune=300, target_accept=accept, adaptation="low_rank")
+    return run(target, draws=draws, tune=settings.tune, target_accept=accept)
+
+
+def _r_hats(series: Array) -> Array:
+    with np.errstate(all="ignore"):
+        return np.nan_to_num(array_stats.rhat(series, method="split"), nan=np.inf)
+
+
 def _attempt(
     target: Target, quantity: Quantity, draws: int, effort: int, rng: np.random.Generator
 ) -> Fit:
     settings = EFFORTS[effort]
     try:
-        run = sample(
-            target,
-            chains=CHAINS,
-            draws=draws,
-            tune=settings.tune,
-            rng=rng,
-            names=[next(iter(target.program.sizes))],
-            target_accept=settings.target_accept,
-            adaptation=settings.adaptation,
-        )
+        run = _sample(target, draws, settings, rng)
     except SamplerError as error:
         trouble = Finding("no draws", details={"error": str(error)})
         return Fit(target, np.empty(0), np.empty(0), effort, trouble=trouble)
@@ -112,8 +123,8 @@ def _attempt(
     if not np.ptp(ranks):
         ranks = points[..., 0]
     series = np.concatenate([ranks[None], np.moveaxis(points, -1, 0)])
+    r_hats = _r_hats(series)
     with np.errstate(all="ignore"):
-        r_hats = np.nan_to_num(array_stats.rhat(series, method="split"), nan=np.inf)
         effective = np.nan_to_num(array_stats.ess(series, method="mean"))
     shortfall = effective / np.r_[LEAST_ESS, np.full(len(series) - 1, LEAST_OTHER_ESS)]
     details = {"draws": values.size, "target_accept": settings.target_accept}

@@ -10,6 +10,7 @@ from conjugate.arrays import Array
 from mcmc_models.priors.changeable import ChangeableModel, Setting
 from mcmc_models.priors.hyperparameters import Hyperparameter, Part
 from mcmc_models.priors.quantity import Quantity
+from mcmc_models.priors.starts import Started
 from validation.core.findings import Finding
 from validation.core.seeds import stream
 from validation.priors.models import fits
@@ -118,7 +119,9 @@ class Pool:
     def _refit(self, change: Change, length: int = 1) -> Posterior | Finding:
         self.refits += 1
         rng = stream(self.seed, change.path, repr((change.step, length, self._spike)))
-        target = self.model.target(change.setting, self._spike, self.first.points[:, -1])
+        # A prior far from the data can make a mode of its own. Chains from both ends reveal it.
+        target = self.model.target(change.setting, self._spike)
+        target = Started(target, self.first.points[:, -1], share=0.5)
         draws = length * self._draws
         found = fits.fit(target, self.quantity, draws, rng, like=self.first)
         if found.trouble:

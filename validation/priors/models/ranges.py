@@ -7,6 +7,7 @@ from contextlib import suppress
 import numpy as np
 
 from conjugate import UndefinedError
+from conjugate.arrays import Array
 from mcmc_models.priors.hyperparameters import Hyperparameter, Part
 from validation.priors.models.inquiry import Inquiry
 from validation.priors.models.measures import Measure
@@ -26,14 +27,15 @@ def lines(inquiry: Inquiry, part: Part, measure: Measure) -> Iterator[Line]:
         # A normal has no degrees of freedom to tip; the heavy-tailed version covers them.
         hidden = dial == "bend" and any("nu" in prior.kind.hidden for prior in part.priors)
         if hyperparameter and not hidden:
-            ends, unit = reach(inquiry, hyperparameter)
-            yield Line(inquiry.pool, hyperparameter, measure, ends, unit)
+            yield Line(inquiry.pool, hyperparameter, measure, reach(inquiry, hyperparameter))
 
 
-type Reach = tuple[tuple[float, float], float]
+def _ladder(end: float, unit: float, count: int = 7) -> Array:
+    """From 0 to ``end``, in steps that start near ``unit`` and grow."""
+    return unit * np.sinh(np.linspace(0, np.arcsinh(end / unit), count + 1))[1:]
 
 
-def _of_centre(inquiry: Inquiry, centre: Hyperparameter) -> Reach:
+def _of_centre(inquiry: Inquiry, centre: Hyperparameter) -> Array:
     pool, logarithmic = inquiry.pool, centre.part.priors[0].kind.logarithmic
     scores = pool.log_ratios(pool.stated.anchor, Change.of(centre, _TINY)) / _TINY
     # This step moves the posterior by about one of its sds.
@@ -44,10 +46,11 @@ def _of_centre(inquiry: Inquiry, centre: Hyperparameter) -> Reach:
         distance = max(abs(end - posterior.mean.value) for end in inquiry.claim.ends) / posterior.sd
         needed = 3 * (distance + 3) * unit
         reach = min(needed, _MOST_LOG) if logarithmic else max(needed, reach)
-    return (-reach, reach), min(unit, 1.0, reach / 4)
+    steps = _ladder(reach, min(unit, 1.0, reach / 4), 7 if inquiry.is_claimed(centre.part) else 4)
+    return np.r_[-steps, steps]
 
 
-def _of_width(inquiry: Inquiry, width: Hyperparameter) -> Reach:
+def _of_width(inquiry: Inquiry, width: Hyperparameter) -> Array:
     """Down to where the prior is far narrower than the posterior is now."""
     part = width.part
     is_own = inquiry.is_claimed(part)
@@ -62,18 +65,21 @@ def _of_width(inquiry: Inquiry, width: Hyperparameter) -> Reach:
                 spread = np.fmax(spread, np.nan_to_num(prior.marginal(index).sd(), posinf=0))
             if spread > 0 and columns[index].std() > 0:
                 shrinkage = min(shrinkage, columns[index].std() / spread)
-    low = math.log(max(shrinkage, 1e-8) / (30 if is_own else 10))
+    # Most happens where the prior is about as wide as the posterior.
+    near = np.arange(-2, 3, 0.5) if is_own else np.arange(-1, 3)
+    narrower = math.log(max(shrinkage, 1e-8)) + np.r_[-math.log(30 if is_own else 10), near]
     # Beyond 100, a beta's or a gamma's shapes are too small to sample, and change nothing more.
     widest = 1000 if is_own and not part.priors[0].kind.logarithmic else 100 if is_own else 10
-    return (low, math.log(widest)), 2.0
+    return np.r_[narrower[narrower < -0.1], _ladder(math.log(widest), 1.0, 5 if is_own else 3)]
 
 
-def _of_shape(inquiry: Inquiry, shape: Hyperparameter) -> Reach:
-    return (-math.log(4), math.log(10)), 2.0
+def _of_shape(inquiry: Inquiry, shape: Hyperparameter) -> Array:
+    return np.log([1 / 4, 1 / 2, 3, 10])
 
 
-def _of_weight(inquiry: Inquiry, weight: Hyperparameter) -> Reach:
-    return (-_MOST_LOGIT_OF_WEIGHT, _MOST_LOGIT_OF_WEIGHT), 1.0
+def _of_weight(inquiry: Inquiry, weight: Hyperparameter) -> Array:
+    steps = _ladder(_MOST_LOGIT_OF_WEIGHT, 1.0)
+    return np.r_[-steps, steps]
 
 
 _REACHES = {"stretch": _of_width, "shift": _of_centre, "bend": _of_shape, "tilt": _of_weight}

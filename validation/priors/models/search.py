@@ -4,17 +4,17 @@ import math
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 import numpy as np
 from scipy import special, stats
 
+from conjugate.arrays import Array
 from mcmc_models.priors.hyperparameters import Hyperparameter
 from validation.priors.models.draws import Estimate
 from validation.priors.models.measures import Measure
 from validation.priors.models.pool import STATED, Change, Pool, Posterior, Unsound
 
-_STEPS_A_SIDE = 7
 _CURVE_POINTS = 16
 _MOST_NARROWINGS = 12
 _ROUGH = 0.04
@@ -30,23 +30,14 @@ class Crossing:
 
 
 class Line:
-    """``ends`` are the least and the greatest step, and ``unit`` one that has a modest effect."""
+    """``steps`` are those to try, on both sides of the stated value."""
 
     def __init__(
-        self,
-        pool: Pool,
-        hyperparameter: Hyperparameter,
-        measure: Measure,
-        ends: tuple[float, float],
-        unit: float,
+        self, pool: Pool, hyperparameter: Hyperparameter, measure: Measure, steps: Array
     ) -> None:
         self.hyperparameter = hyperparameter
         self._pool, self._measure, self._threshold = pool, measure, measure.threshold
-        self._sides = [
-            unit * np.sinh(np.linspace(0, np.arcsinh(end / unit), _STEPS_A_SIDE + 1))[1:]
-            for end in ends
-            if end
-        ]
+        self._sides = [sorted(steps[side * steps > 0].tolist(), key=abs) for side in (-1, 1)]
         #: The measure at each step that has been reached.
         self.known = {0.0: measure.at(STATED, pool.stated)}
 
@@ -86,14 +77,51 @@ class Line:
                         far -= 1
                     break
 
-    def go_further(self) -> None:
-        """If nothing has tipped yet, try a far narrower prior, or one centred far further off."""
-        ends = (min(self.known), max(self.known))
-        further = {"stretch": [ends[0] - math.log(100)], "shift": [30 * end for end in ends]}
-        for step in further.get(self.hyperparameter.dial, []):
-            if {-1, 1} - set(map(self._side_of, self.known)):
-                with suppress(Unsound):
+    def look_closer(self) -> None:
+        """Refit wherever a tipping point could still hide. This is for the claim's own prior."""
+        dial, logarithmic = self.hyperparameter.dial, self.hyperparameter.is_logarithmic
+        further = []
+        if dial == "stretch":
+            # A narrower prior can first hurt the claim and then help it.
+            further = self._sides[0]
+            if not self._tips_towards(-1):
+                further = [*further, further[-1] - math.log(100)]
+        elif dial == "shift" and not logarithmic:
+            further = [30 * steps[-1] for steps in self._sides if not self._tips_towards(steps[-1])]
+        for step in further:
+            with suppress(Unsound):
+                if step not in self.known:
                     self._visit(step)
+        for steps in self._doubtful():
+            with suppress(Unsound):
+                is_end = steps[-1] in (min(self.known), max(self.known))
+                self._visit(steps[-1] if is_end else steps[len(steps) // 2], at_length=True)
+
+    def _tips_towards(self, direction: float) -> bool:
+        return {-1, 1} <= {self._side_of(step) for step in self.known if step * direction >= 0}
+
+    def _doubtful(self) -> list[list[float]]:
+        """Runs of steps, outwards, that are too close to call and are no known crossing."""
+        runs = []
+        for direction in (-1, 1) if self._side_of(0.0) else ():
+            steps = sorted((step for step in self.known if step * direction >= 0), key=abs)
+            groups = [(side, list(run)) for side, run in groupby(steps, self._side_of)]
+            for (before, _), (side, run), (after, _) in zip(
+                groups, groups[1:], [*groups[2:], (0, [])], strict=False
+            ):
+                if side == 0 and before * after >= 0:
+                    runs.append(run)
+        return runs
+
+    def searched(self) -> tuple[float, float]:
+        """The steps between which every decision is clear. Beyond them it may yet tip."""
+        low, high = min(self.known), max(self.known)
+        for first, *_ in self._doubtful():
+            if first < 0:
+                low = max(low, min(step for step in self.known if step > first))
+            else:
+                high = min(high, max(step for step in self.known if step < first))
+        return low, high
 
     def crossings(self, polish: bool) -> list[Crossing]:
         """One between each pair of neighbouring steps that clearly decide differently.

@@ -81,11 +81,8 @@ class Survey:
         if self._measure is not None:
             for line in lines(inquiry, part, self._measure):
                 line.explore(lambda: self._may_refit(part))
-                on_a_log_scale = (
-                    line.hyperparameter.dial == "shift" and part.priors[0].kind.logarithmic
-                )
-                if inquiry.is_claimed(part) and not on_a_log_scale:
-                    line.go_further()
+                if inquiry.is_claimed(part):
+                    line.look_closer()
                 self.tipping_points += self._tipping_points(line)
         if part is not inquiry.own:
             inquiry.pool.forget(part)
@@ -128,7 +125,9 @@ class Survey:
         hyperparameter, part = line.hyperparameter, line.hyperparameter.part
         read = hyperparameter.value
         crossings = line.crossings(polish=part is self._inquiry.own)
-        first, last = read(min(line.known)), read(max(line.known))
+        first, last = map(
+            read, (min(line.known), max(line.known)) if crossings else line.searched()
+        )
         none = TippingPoint(
             quantity=hyperparameter.name,
             stated=read(0.0),
