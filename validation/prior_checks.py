@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from conjugate import Family, InputError
+from mcmc_models.intake import is_model
 from validation.core.analysis import Analysis, Asker
 from validation.core.results import Verdict
 from validation.core.seeds import resolve_seed
@@ -128,8 +129,16 @@ def check_prior(
         analysis = FamilyAnalysis(
             prior, y, claim, **common, summary=summary, by=by, names=names or {}, design=options
         )
+    elif is_model(prior):
+        from validation.priors.models.analysis import ModelAnalysis
+
+        if isinstance(y, str) and claim is None:
+            y, claim = None, y
+        data = {"y": y, "summary": summary, "by": by, "names": names}
+        options |= {name: value for name, value in data.items() if value is not None}
+        analysis = ModelAnalysis(prior, claim, **common, seed=seed, **options)
     else:
-        raise InputError(f"prior must be one of conjugate's families, not {prior!r:.60}")
+        raise InputError(f"prior must be one of conjugate's families or a model, not {prior!r:.60}")
     ask = Asker()
     check = answer(analysis, ask)
     check = replace(

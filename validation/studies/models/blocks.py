@@ -8,8 +8,8 @@ import numpy as np
 
 from conjugate.arrays import Array, Values
 from validation.core.claim import Claim
+from validation.core.errors import error_text
 from validation.core.seeds import stream
-from validation.fitters.fitting import error_text
 from validation.fitters.sampled import SampledFitter
 from validation.studies.estimates import CLAIM, MCMC, against_truth
 from validation.studies.fits import from_draws

@@ -13,12 +13,12 @@ from mcmc_models.priors.prior import Role
 from mcmc_models.priors.quantity import Quantity
 from mcmc_models.samplers import sample
 from validation.core.checkpoint import VERSIONS, digest, version_notes
+from validation.core.errors import error_text
 from validation.core.grammar import parse_claim, split_claim
 from validation.core.runner import Runner
 from validation.core.seeds import stream
 from validation.core.settings import MOST_OBSERVATIONS, count
 from validation.core.versions import versions
-from validation.fitters.fitting import error_text
 from validation.fitters.model_errors import model_errors
 from validation.studies import measures
 from validation.studies.models.blocks import ModelBlocks, ModelPoint
