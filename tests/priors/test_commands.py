@@ -1,3 +1,4 @@
+import inspect
 import json
 import subprocess
 import sys
@@ -9,7 +10,7 @@ import pytest
 
 from conjucheck.cli import main
 from conjucheck.literals import parse_prior
-from conjugate import BetaBinomial, GammaPoisson, InputError, NormalKnownVariance
+from conjugate import BetaBinomial, Family, GammaPoisson, InputError, NormalKnownVariance
 from tests.examples import EXAMPLES, Y
 from validation import check_prior
 
@@ -268,9 +269,12 @@ def test_labels_that_look_alike_are_merged_or_noted(run, csv):
 @pytest.mark.parametrize(
     "hook", ["adjusted", "tempered", "worth", "unit_variance", "predicted", "replication"]
 )
-def test_a_family_without_a_hook_still_gets_its_other_answers(hook, monkeypatch):
-    monkeypatch.delattr(GammaPoisson if hook in vars(GammaPoisson) else GammaPoisson.__base__, hook)
-    check = check_prior(GammaPoisson(3.5, 0.7), [4, 0, 11], "theta > 3")
+def test_a_family_without_a_hook_still_gets_its_other_answers(hook):
+    declared = inspect.getmembers(GammaPoisson, inspect.isfunction)
+    members = {name: method for name, method in declared if name not in (hook, "one_more")}
+    lacking = type("Lacking", (Family,), members | {"parameters": GammaPoisson.parameters})
+    lacking.hyperparameter_axes = GammaPoisson.hyperparameter_axes
+    check = check_prior(lacking(3.5, 0.7), [4, 0, 11], "theta > 3")
     assert check.posterior["theta"].mean == pytest.approx(18.5 / 3.7)
-    assert "GammaPoisson declares no" in check.describe()
-    assert "GammaPoisson declares no" in check._repr_html_()
+    assert "Lacking declares no" in check.describe()
+    assert "Lacking declares no" in check._repr_html_()

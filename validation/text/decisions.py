@@ -129,7 +129,7 @@ def conclusion(check: Answers) -> str:
 
 def evidence(check: Answers, factor: BayesFactor) -> str:
     claim = check.claim
-    rival = f"{claim.label} = {claim.bound:.15g}" if claim.differs else "its opposite"
+    rival = "its opposite" if factor.point is None else f"{claim.label} = {factor.point:.15g}"
     value = large(factor.value)
     if factor.bound:
         value = f"{factor.bound} {large(float(f'{factor.value:.2g}'))}"

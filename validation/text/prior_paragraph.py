@@ -63,7 +63,7 @@ def _findings(check: Answers) -> Iterator[str]:
         yield from priors.groups(check)
         return
     yield decisions.conclusion(check)
-    if check.evidence and check.claim.differs:
+    if check.evidence and check.evidence.point is not None:
         yield decisions.evidence(check, check.evidence)
     if not check.fit:
         yield from priors.worths(check)

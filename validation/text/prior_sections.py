@@ -175,7 +175,7 @@ def _concluded(check: Answers) -> Iterator[Block]:
     yield decisions.conclusion(check)
     if check.evidence:
         meaning = "It is how many times more probable the data are under the one than the other."
-        if check.claim.differs:
+        if check.evidence.point is not None:
             meaning += " Against a point, a wider prior always lowers it in the end."
         yield f"{decisions.evidence(check, check.evidence)} {meaning}"
     if check.prediction:

@@ -31,6 +31,7 @@ WARNINGS = (*CONFLICTS, "type I error", "reversed")
 #: Those that follow it.
 OTHER_PRIORS = ("decided elsewhere", "tips", "reversed further", "unchanged", "too close")
 GAPS = ("unsound refits", "cut short")
+_RULED_OUT = "misses the data"
 _MOST_NAMED = 6
 
 
@@ -54,7 +55,8 @@ def title(check: Answers) -> str:
         if ("reversed in group" if groups else "reversed") in kinds:
             text += ", but that depends on the prior"
         found.append(text)
-    if kinds & {"conflict", "absorbed", "conflict in groups", "absorbed in group"}:
+    conflicts = kinds & {"conflict", "absorbed", "conflict in groups", "absorbed in group"}
+    if conflicts or absurdities(check, _RULED_OUT):
         found.append("prior and data conflict")
     elif "sensitive" in kinds:
         found.append("priors and data may conflict")
@@ -69,11 +71,12 @@ def opening(check: Answers) -> list[str]:
     if check.trouble:
         nothing = "Nothing is concluded from that fit, so only the first question is answered."
         return [f"{model_finding(check.trouble)} {nothing}", *absurdities(check)]
-    lines = [*said(check, *WARNINGS), decisions.conclusion(check)]
+    lines = [*absurdities(check, _RULED_OUT), *said(check, *WARNINGS), decisions.conclusion(check)]
     if check.evidence:
         lines.append(decisions.evidence(check, check.evidence))
     lines += [*said(check, *OTHER_PRIORS, *GAPS), *worths(check)]
-    lines += [*said(check, "strong prior", "no conflict", "insensitive"), *absurdities(check)]
+    lines += [*said(check, "strong prior", "no conflict", "insensitive")]
+    lines += [line for line in absurdities(check) if line not in lines]
     if not check.group_checks:
         return lines
     return [*groups(check), "The rest is about all groups pooled.", *lines]
@@ -89,8 +92,10 @@ def model_finding(finding: Finding) -> str:
     return word(finding, model_priors.PHRASES)
 
 
-def absurdities(check: Answers) -> list[str]:
-    return [model_finding(finding) for each in check.predictions for finding in each.findings]
+def absurdities(check: Answers, kind: str | None = None) -> list[str]:
+    """Of the priors' predictions: all, or those of one kind."""
+    found = [finding for each in check.predictions for finding in each.findings]
+    return [model_finding(finding) for finding in found if kind in (None, finding.kind)]
 
 
 # Groups
@@ -264,41 +269,41 @@ def _no_conflict(check: Answers, finding: Finding) -> str:
     p = conflict_p(finding.details["conflict"])
     text = f"The check for conflict between the prior and {rows} found none ({p})"
     flagged = [label for label, each in check.sensitivity.items() if each.prior >= SENSITIVE]
+    flagged = [label for label in flagged if finding.label in (None, label)]
     if flagged:
         text += f", though power-scaling flags the prior's influence on {some(flagged, 3)}"
     return f"{text}."
 
 
 def _flagged(check: Answers, finding: Finding) -> tuple[str, str]:
-    """The quantities that power-scaling flags, and a sentence on which priors move them."""
+    """The priors that power-scaling points to, and the quantities that it flags."""
     labels, alone = finding.details["labels"], finding.details["alone"]
     sizes = {label: check.sensitivity[label] for label in labels} or {r.label: r for r in alone}
     named = [
         f"{label} (prior sensitivity {each.prior:.2f}, likelihood {each.likelihood:.2f})"
         for label, each in sizes.items()
     ]
-    if not alone:
-        return some(named, 3), ""
     variables = [row.variable for row in alone]
-    subject = "The prior on" if len(alone) == 1 else "The priors on"
-    verb = "does" if len(alone) == 1 else "each do"
-    return some(named, 3), f" {subject} {some(variables, 4)} {verb} that alone."
+    cause = "The priors together"
+    if variables:
+        cause = f"The {'prior' if len(variables) == 1 else 'priors'} on {some(variables, 4)}"
+    return cause, some(named, 3)
 
 
 def _sensitive(check: Answers, finding: Finding) -> str:
-    named, cause = _flagged(check, finding)
-    return f"Priors and data may conflict: power-scaling either moves {named}.{cause}"
+    cause, named = _flagged(check, finding)
+    return f"{cause} may conflict with the data: power-scaling flags {named}."
 
 
 def _strong_prior(check: Answers, finding: Finding) -> str:
-    named, _ = _flagged(check, finding)
-    return f"The priors, more than the data, decide {named}."
+    cause, named = _flagged(check, finding)
+    return f"{cause} may count for more than the data: power-scaling flags {named}."
 
 
 def _insensitive(check: Answers, finding: Finding) -> str:
     return (
         "Power-scaling found no conflict between priors and data: the largest prior sensitivity "
-        f"is {finding.size:.3f}, for {finding.label}, and 0.05 is flagged."
+        f"is {finding.size:.3f}, for {finding.label}, where 0.05 would be flagged."
     )
 
 
