@@ -6,7 +6,7 @@ import numpy as np
 from scipy import special
 
 from conjugate import checks
-from conjugate.arrays import Array, Floats
+from conjugate.arrays import Array, Floats, everywhere
 from conjugate.distributions.base import SinglePeaked, Tailed
 from conjugate.distributions.roots import find_root
 
@@ -40,22 +40,25 @@ class Skewed(SinglePeaked, Tailed):
         # peaked it only falls, and the interval starts at 0.
         peaked = self.tail_powers()[0] > 1
         outside = 1 - checks.probability("probability", probability)
-        constant = self._log_constant()
+        # The error after a Newton step of 1e-6 is about its square.
+        log_kernel, constant, tolerance = self._log_kernel, self._log_constant(), 1e-6
+        if not everywhere((size := np.minimum(*self.tail_powers())) < 1e8):
+            # The quick kernel loses its digits here, and floats grow coarse beside the sd.
+            log_kernel, constant, tolerance = self.logpdf, 0.0, 1e-6 + 1e-14 * np.sqrt(size)
 
         def imbalance(odds: Array) -> tuple[Array, Array]:
             below, above = outside * special.expit(odds), outside * special.expit(-odds)
             low, high = self.ppf(below), self.isf(above)
-            at_low, at_high = self._log_kernel(low), self._log_kernel(high)
+            at_low, at_high = log_kernel(low), log_kernel(high)
             rate = self.slope(low) * np.exp(-at_low - constant)
             rate = rate - self.slope(high) * np.exp(-at_high - constant)
             gap, rate = at_low - at_high, rate * below * above / outside
             return (
-                (gap, rate) if everywhere else (np.where(peaked, gap, 0), np.where(peaked, rate, 1))
+                (gap, rate) if all_peaked else (np.where(peaked, gap, 0), np.where(peaked, rate, 1))
             )
 
-        everywhere = np.all(peaked)
-        # The error after a Newton step of 1e-6 is about its square.
-        odds = find_root(imbalance, -200.0, 200.0, np.float64(0), 1e-6)
-        if not everywhere:
+        all_peaked = everywhere(peaked)
+        odds = find_root(imbalance, -200.0, 200.0, np.float64(0), tolerance)
+        if not all_peaked:
             odds = np.where(peaked, odds, -np.inf)
         return self.ppf(outside * special.expit(odds)), self.isf(outside * special.expit(-odds))

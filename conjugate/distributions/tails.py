@@ -12,7 +12,7 @@ from scipy import special
 
 from conjugate.arrays import Array, everywhere
 from conjugate.distributions.roots import find_root
-from conjugate.distributions.special import LOG_2PI, deviance
+from conjugate.distributions.special import LOG_2PI, deviance, log_binomial, log_poisson
 
 TINY = np.finfo(float).tiny
 #: The relative error allowed in the tail probability of a quantile.
@@ -45,9 +45,11 @@ def gamma_tail(a: Array, x: Array, *, upper: bool) -> Array:
     value = special.gammaincc(a, x) if upper else special.gammainc(a, x)
     if everywhere(a <= _LARGE_SHAPE):
         return value
+    far_below = (a > _LARGE_SHAPE) & (x > a / 2) & (x < a - 4 * np.sqrt(a))
+    if not far_below.any():
+        return value
     with np.errstate(all="ignore"):
         below = _temme(a, x)
-    far_below = (a > _LARGE_SHAPE) & (x > a / 2) & (x < a - 4 * np.sqrt(a))
     return np.where(far_below, 1 - below if upper else below, value)[()]
 
 
@@ -85,7 +87,7 @@ def beta_quantile(a: Array, b: Array, q: Array, *, upper: bool) -> Array:
         return beta_tail(a, b, x, upper=upper)
 
     def density(x: Array, a: Array, b: Array) -> Array:
-        return np.exp((a - 1) * np.log(x) + (b - 1) * np.log1p(-x) - special.betaln(a, b))
+        return np.exp(log_binomial(a, b, x, 1 - x)) * a * (b / (a + b)) / (x * (1 - x))
 
     return _repaired(guess, right, q, (a, b), tail, density, 1.0, upper)
 
@@ -99,7 +101,7 @@ def gamma_quantile(a: Array, q: Array, *, upper: bool) -> Array:
         return gamma_tail(a, x, upper=upper)
 
     def density(x: Array, a: Array) -> Array:
-        return np.exp((a - 1) * np.log(x) - x - special.gammaln(a))
+        return np.exp(log_poisson(a, x)) * a / x
 
     if everywhere(right := _agrees(tail(guess, a), q)):
         return guess

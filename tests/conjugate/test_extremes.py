@@ -161,3 +161,13 @@ def test_a_difference_of_large_mixtures_is_that_of_their_pairs(component):
     x = np.array([0.0, 0.4 * first[3].mean()])
     pairs = np.array([[d.subtract(a, b).cdf(x) for b in second] for a in first])
     assert_allclose(difference.cdf(x), np.einsum("i,j,ijk", weights, weights, pairs), atol=1e-8)
+
+
+@pytest.mark.parametrize("shape", [1e10, 1e14, 1e18, 1e21])
+def test_a_huge_shape_has_a_normals_hdi_in_a_few_steps(shape, monkeypatch):
+    calls, tail = [], tails.gamma_tail
+    monkeypatch.setattr(tails, "gamma_tail", lambda *a, **k: calls.append(a) or tail(*a, **k))
+    gamma = d.Gamma(shape * np.linspace(1, 2, 50), 3.0)
+    scores = (np.array(gamma.hdi()) - gamma.mean()) / gamma.std()
+    assert_allclose(abs(scores), stats.norm.isf(0.025), atol=1e-4)
+    assert len(calls) < 80
