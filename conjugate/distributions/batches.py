@@ -17,7 +17,7 @@ _FEWEST = 1000
 # So many at a time stay in the processor's cache.
 _CHUNK = 16_384
 _LEAST_TAIL = 1e-4
-_SHAPES = (3, 1e9)
+_SHAPES = (3, 1e12)
 #: A step of this many local widths leaves an error of about its fourth power.
 _LONGEST_STEP = 2e-3
 
@@ -107,10 +107,11 @@ def _beta_step(x: Array, level: Array, a: Array, b: Array) -> tuple[Array, Array
     total = a + b
     constant = special.gammaln(total) - special.gammaln(a) - special.gammaln(b)
     density = np.exp(a * np.log(x) + b * np.log1p(-x) + constant)
-    missing = level - tails.beta_tail(a, b, x, upper=False)
-    step, holds = _series(missing / density, a - total * x, total * x * (x - 1))
+    newton = (level - tails.beta_tail(a, b, x, upper=False)) / density
+    bend = total * x * (x - 1)
+    step, holds = _series(newton, a - total * x, bend)
     # With large shapes the constant has lost digits, so only a short step will do.
-    holds &= abs(missing) * total < 500
+    holds &= abs(step) * np.sqrt(-bend) * total < 1e4
     growth = np.expm1(step)
     # Nearer to 1, floats are too coarse for the answer to go unchecked.
     return x + x * (1 - x) * growth / (1 + x * growth), holds & (x < 0.999)

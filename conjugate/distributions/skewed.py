@@ -41,7 +41,8 @@ class Skewed(SinglePeaked, Tailed):
         peaked = self.tail_powers()[0] > 1
         outside = 1 - checks.probability("probability", probability)
         # The error after a Newton step of 1e-6 is about its square.
-        log_kernel, constant, tolerance = self._log_kernel, self._log_constant(), 1e-6
+        tolerance: Array = 1e-6
+        log_kernel, constant = self._log_kernel, self._log_constant()
         if not everywhere((size := np.minimum(*self.tail_powers())) < 1e8):
             # The quick kernel loses its digits here, and floats grow coarse beside the sd.
             log_kernel, constant, tolerance = self.logpdf, 0.0, 1e-6 + 1e-14 * np.sqrt(size)

@@ -82,6 +82,8 @@ def beta_quantile(a: Array, b: Array, q: Array, *, upper: bool) -> Array:
     reached = special.betainc(b, a, 1 - guess) if upper else beta_tail(a, b, guess, upper=False)
     if everywhere(right := _agrees(reached, q)):
         return guess
+    # With huge shapes the last digits of x, and of the CDF, move a tail by more than is allowed.
+    right |= _agrees(reached, q, 1e-14 * np.sqrt(np.minimum(a, b)))
 
     def tail(x: Array, a: Array, b: Array) -> Array:
         return beta_tail(a, b, x, upper=upper)
@@ -143,9 +145,9 @@ def beta_second_shape(a: Array, x: Array, q: Array) -> Array:
     return _repaired(guess, right, q, (a, x), tail, lambda *_: np.nan, 1e150, False)
 
 
-def _agrees(reached: Array, q: Array) -> Array:
+def _agrees(reached: Array, q: Array, error: Array = _AGREEMENT) -> Array:
     # Near 1 a probability is known only to its last bit.
-    return abs(reached - q) <= q * (_AGREEMENT * (1 - q) + 1e-15)
+    return abs(reached - q) <= q * (error * (1 - q) + 1e-15)
 
 
 def _repaired(

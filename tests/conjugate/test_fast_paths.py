@@ -11,7 +11,7 @@ from conjugate import distributions as d
 from tests.examples import EXAMPLES
 
 RNG = np.random.default_rng(7)
-SHAPES = np.where(RNG.random((2, 3000)) < 0.1, 1000, 10 ** RNG.uniform(-1, 9.5, (2, 3000)))
+SHAPES = np.where(RNG.random((2, 3000)) < 0.1, 1000, 10 ** RNG.uniform(-1, 12.2, (2, 3000)))
 
 
 @pytest.mark.parametrize("q", [2e-4, 0.025, 0.5, 0.999])
@@ -20,7 +20,7 @@ def test_quantiles_of_a_large_batch_are_those_of_small_ones(kind, q):
     for method in ("ppf", "isf"):
         together = getattr(kind(*SHAPES), method)(q)
         apart = [getattr(kind(*part), method)(q) for part in np.split(SHAPES, 6, axis=1)]
-        error = abs(together - np.concatenate(apart)) - 2 * np.spacing(together)
+        error = abs(together - np.concatenate(apart)) - 1e-14 * together
         assert (error < 1e-9 * kind(*SHAPES).std()).all()
 
 

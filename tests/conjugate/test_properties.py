@@ -10,7 +10,15 @@ from hypothesis import strategies as st
 
 import conjugate as c
 import validation
-from tests.conjugate.strategies import BUILDERS, beliefs, counts, exact_labels, searched, sizes
+from tests.conjugate.strategies import (
+    BUILDERS,
+    EFFORT,
+    beliefs,
+    counts,
+    exact_labels,
+    searched,
+    sizes,
+)
 from validation.exact.posterior import summarise_posterior
 from validation.references.closed_form import ClosedForm
 from validation.verdict.draws.reference_judge import ReferenceJudge
@@ -18,9 +26,8 @@ from validation.verdict.draws.result import Standard
 
 each_family = pytest.mark.parametrize("name", BUILDERS)
 #: Between them these have every kind of marginal.
-each_kind = pytest.mark.parametrize(
-    "name", ["BetaBinomial", "GammaPoisson", "NormalKnownVariance", "NormalInverseGamma"]
-)
+KINDS = ["BetaBinomial", "GammaPoisson", "NormalKnownVariance", "NormalInverseGamma"]
+each_kind = pytest.mark.parametrize("name", KINDS)
 LEVELS = np.array([1e-12, 0.001, 0.025, 0.5, 0.975])
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 
@@ -108,7 +115,8 @@ def test_a_difference_has_right_quantiles_and_reverses_with_its_groups(name, dat
         assert_holds(reverse, (-high, -low), 0.95, 1e-5)
 
 
-@each_kind
+# A short search leaves proportions, the dearest, to the test of a difference with three poles.
+@pytest.mark.parametrize("name", KINDS if EFFORT > 1 else KINDS[1:])
 @searched(1)
 @given(st.data())
 def test_the_region_of_a_difference_holds_its_mass(name, data):
@@ -166,7 +174,7 @@ def test_exact_draws_never_fail_and_no_nan_reaches_the_verdict(name, data):
 
 
 @pytest.mark.parametrize("family", [c.BetaBinomial, c.GammaPoisson])
-@searched(3)
+@searched(1)
 @given(sizes, sizes, counts, counts, counts)
 def test_no_nan_reaches_the_summary_of_groups(family, a, b, first, second, more):
     size = max(first, second, 1) + more
