@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Protocol, cast, runtime_checkable
 from conjugate.arrays import Array, Floats, Numbers, Values
 from conjugate.distributions import Distribution
 from conjugate.errors import UndefinedError
-from conjugate.family import Covering, Family
+from conjugate.family import Family
 from conjugate.likelihood import Statistics
 from conjugate.risk import Errors
 
@@ -113,21 +113,6 @@ class Plannable(Protocol):
 class HasErrors(Protocol):
     def errors(self, truth: Values, n: int, *args: Any, **design: Any) -> list[Errors]:
         """For one prior and one truth: of every parameter that has them in closed form."""
-
-
-class Checkable(
-    Adjustable,
-    Covering,
-    Temperable,
-    Weighable,
-    Pulling,
-    Predicting,
-    HasReference,
-    HasInformation,
-    Replicable,
-    Protocol,
-):
-    """A family that answers every question of a prior check. Deriving from it has mypy check so."""
 
 
 _OF_THE_LIKELIHOOD: dict[object, str] = {

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from conjugate import checks
-from conjugate.appraisal import Checkable, Predicted, Replication
+from conjugate.appraisal import Predicted, Replication
 from conjugate.arrays import Array, Floats, Numbers, Values, last_axis, repeated_sum
 from conjugate.distributions import BetaBinomialCounts
 from conjugate.distributions.sampling import BinomialCounts
@@ -18,7 +18,7 @@ from conjugate.families.mixture import Mixture
 from conjugate.risk import Risk
 
 
-class BetaBinomial(BetaPrior, Checkable):
+class BetaBinomial(BetaPrior):
     """A proportion, from successes in a fixed number of trials.
 
     The prior is θ ~ Beta(a, b), for data y ~ Binomial(trials, θ). Its label is ``"theta"``. The

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from conjugate import checks
-from conjugate.appraisal import Checkable, Predicted, Replication
+from conjugate.appraisal import Predicted, Replication
 from conjugate.arrays import Array, Floats, Numbers, Values, last_axis, repeated_sum
 from conjugate.distributions import PoissonGammaCounts
 from conjugate.distributions.discrete import BetaNegativeBinomialCounts, draw_failures
@@ -15,7 +15,7 @@ from conjugate.families.beta_prior import BetaPrior, Outcomes
 from conjugate.families.vagueness import NEGLIGIBLE
 
 
-class BetaNegativeBinomial(BetaPrior, Checkable):
+class BetaNegativeBinomial(BetaPrior):
     """A proportion, from the failures before a fixed number of successes.
 
     The prior is θ ~ Beta(a, b), and its label is ``"theta"``. The posterior comes from

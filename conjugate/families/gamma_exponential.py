@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from conjugate import checks
-from conjugate.appraisal import Checkable, Predicted, Replication, Worth
+from conjugate.appraisal import Predicted, Replication, Worth
 from conjugate.arrays import Floats, Numbers, Values, last_axis
 from conjugate.distributions import BetaPrime, Gamma, PoissonGammaCounts
 from conjugate.errors import UndefinedError
@@ -15,7 +15,7 @@ from conjugate.families.gamma_prior import Events, GammaPrior
 from conjugate.families.vagueness import NEGLIGIBLE
 
 
-class GammaExponential(GammaPrior, Checkable):
+class GammaExponential(GammaPrior):
     """A rate, from waiting times, some of which may be cut short.
 
     The prior is θ ~ Gamma(shape, rate), for exponential times of mean 1 / θ. Its label is

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from conjugate import checks
-from conjugate.appraisal import Checkable, Predicted, Replication, Worth
+from conjugate.appraisal import Predicted, Replication, Worth
 from conjugate.arrays import Array, Floats, Numbers, Values, last_axis, repeated_sum
 from conjugate.distributions import PoissonGammaCounts
 from conjugate.distributions.discrete import draw_counts
@@ -22,7 +22,7 @@ from conjugate.risk import Risk
 _NO_EXPOSURE = "events were counted there, which takes an exposure above 0"
 
 
-class GammaPoisson(GammaPrior, Checkable):
+class GammaPoisson(GammaPrior):
     """A rate, from counts of events.
 
     The prior is θ ~ Gamma(shape, rate), for data y ~ Poisson(exposure · θ). Its label is

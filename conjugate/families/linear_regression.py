@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from conjugate import checks
-from conjugate.appraisal import Checkable, Predicted, Replication, Worth
+from conjugate.appraisal import Predicted, Replication, Worth
 from conjugate.arrays import Array, Floats, Numbers, Shape, Values, everywhere, last_axis
 from conjugate.distributions import Distribution, Normal, StudentT
 from conjugate.errors import InputError, UndefinedError
@@ -25,7 +25,7 @@ _SIGMA2 = Parameter("sigma2", POSITIVE)
 _identity = lru_cache(maxsize=4)(np.eye)
 
 
-class LinearRegression(Family, Checkable):
+class LinearRegression(Family):
     """The coefficients and the residual variance of a normal linear model.
 
     The prior is σ² ~ InverseGamma(nu / 2, nu · s2 / 2) and β given σ² ~ N(mean, σ² precision⁻¹),

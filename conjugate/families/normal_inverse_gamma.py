@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from conjugate import checks
-from conjugate.appraisal import Checkable, Predicted, Replication, Worth
+from conjugate.appraisal import Predicted, Replication, Worth
 from conjugate.arrays import Array, Floats, Numbers, Shape, Values, last_axis
 from conjugate.distributions import Distribution, Normal, StudentT
 from conjugate.errors import UndefinedError
@@ -20,7 +20,7 @@ from conjugate.parameters import POSITIVE, REAL, Parameter
 from conjugate.risk import Errors, Risk
 
 
-class NormalInverseGamma(Family, Checkable):
+class NormalInverseGamma(Family):
     """A normal mean and variance, both unknown.
 
     The prior is σ² ~ InverseGamma(nu / 2, nu · s2 / 2) and θ given σ² ~ N(mean, σ² / kappa), for

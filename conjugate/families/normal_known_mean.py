@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from conjugate import checks
-from conjugate.appraisal import Checkable, Predicted, Replication, Worth
+from conjugate.appraisal import Predicted, Replication, Worth
 from conjugate.arrays import Array, Floats, Numbers, Shape, Values, last_axis
 from conjugate.distributions import InverseGamma, Normal, StudentT
 from conjugate.errors import UndefinedError
@@ -24,7 +24,7 @@ class Squares(NamedTuple):
     squares: Array
 
 
-class NormalKnownMean(Family, Checkable):
+class NormalKnownMean(Family):
     """A normal variance, where the mean of the data is known.
 
     The prior is σ² ~ InverseGamma(nu / 2, nu · s2 / 2), for data y ~ N(data_mean, σ²). Its label

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from conjugate import checks
-from conjugate.appraisal import Checkable, Predicted, Replication, Worth
+from conjugate.appraisal import Predicted, Replication, Worth
 from conjugate.arrays import Array, Floats, Numbers, Shape, Values, last_axis, repeated_sum
 from conjugate.distributions import Normal
 from conjugate.errors import InputError, UndefinedError
@@ -30,7 +30,7 @@ class WeightedMean(NamedTuple):
     precision: Array
 
 
-class NormalKnownVariance(Family, Checkable):
+class NormalKnownVariance(Family):
     """A normal mean, where the variance of the data is known.
 
     The prior is θ ~ N(mean, sd²), for data y ~ N(θ, data_sd²). Its label is ``"theta"``. The
