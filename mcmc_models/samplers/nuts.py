@@ -36,7 +36,10 @@ def run_nutpie(
     )
     try:
         chains, statistics = running.wait().get_arrow_trace()
-    except RuntimeError as error:
+    except BaseException as error:
+        # A panic in nutpie's Rust is no Exception, and its class cannot be imported.
+        if not isinstance(error, RuntimeError) and type(error).__name__ != "PanicException":
+            raise
         message = str(error).partition("Stack backtrace")[0]
         raise SamplerError(" ".join(message.split())) from None
     seconds = time.perf_counter() - started
