@@ -66,3 +66,34 @@ def test_bad_input(arguments, source, said, folder, capsys):
     (folder / "other.py").write_text(source)
     assert main(["sbc", *arguments.split()]) == 2
     assert said in capsys.readouterr().err
+
+
+OWN = """
+from benchmarks.sbc_fits import exact, prior, simulate, simulate_data
+
+real = {"y": [9.0, 12, 7]}
+"""
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status"),
+    [
+        ("--simulator simulate --sampler exact --observed y --var-names theta", 0),
+        ("--simulator simulate --sampler prior --observed y", 1),
+        ("--simulator simulate_data --sampler exact --given-data --data real", 0),
+        ("--simulator simulate --sampler absent --observed y", 2),
+    ],
+)
+def test_a_function_from_a_file(arguments, status, folder):
+    (folder / "own.py").write_text(OWN)
+    command = f"sbc own.py {arguments} --replicates 300 --tolerance 0.2 --seed 1 --workers 1"
+    assert main(command.split()) == status
+
+
+def test_one_replicate_is_replayed_from_its_seed(capsys):
+    assert main(["sbc", "model.py", "--replay", "7"]) == 2
+    assert main(["sbc", "model.py", "--replay", "7", "--seed", "1", "--json", "-"]) == 0
+    printed = capsys.readouterr()
+    document = json.loads(printed.out)
+    assert (len(document["data"]["y"]), len(document["draws"]["<b>theta"])) == (4, 200)
+    assert "Replicate 7 of seed 1 had 0 divergences" in printed.err

@@ -3,9 +3,11 @@ import signal
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 from distributed import Client, LocalCluster
 
+from benchmarks import sbc_fits
 from benchmarks.sbc_models import as_data, normal, simulate_normal
 from conjugate import BetaBinomial, InputError
 from validation import sbc, study
@@ -37,6 +39,15 @@ def test_calibration_is_the_same_on_a_cluster(client):
     assert [q.ranks.tolist() for q in there.quantities] == [
         q.ranks.tolist() for q in here.quantities
     ]
+
+
+def test_a_function_and_given_data_are_the_same_on_a_cluster(client):
+    for options in [
+        {"simulator": sbc_fits.simulate, "observed": "y", "sampler": sbc_fits.chain},
+        {"model": normal(lambda y: as_data(y + np.arange(20) / 9)), "given_data": True},
+    ]:
+        there = sbc(replicates=6, seed=1, cluster=client, **options)
+        assert there.to_dict() == sbc(replicates=6, seed=1, workers=1, **options).to_dict()
 
 
 def test_a_lost_worker_costs_only_a_retry(client, tmp_path):

@@ -12,7 +12,7 @@ from conjugate import InputError, NormalInverseGamma
 from mcmc_models.compiler.generative import Generative
 from tests.replicates.stored_runs import normal, runs, simulate_all
 from validation.calibration import fingerprint, run
-from validation.core.checkpoint import stored_records, stored_settings
+from validation.core.checkpoint import Checkpoint, stored_records, stored_settings
 from validation.studies import blocks
 
 RUNS = runs()
@@ -126,6 +126,14 @@ def test_a_study_keeps_the_blocks_it_began_with(stored, monkeypatch):
     result, _ = resume("study-blocks", stored("study-blocks"))
     assert result.select(true_theta=1) == usual.select(true_theta=1)
     assert {row.replicates for row in result.rows} == {600}
+
+
+def test_a_chain_that_diverged_in_the_first_release_runs_again(stored):
+    path = stored("sbc-model")
+    record = stored_records(path)[1] | {"diverged": True}
+    Checkpoint(path, stored_settings(path)).add(1, record)
+    result, resumed = resume("sbc-model", path)
+    assert (resumed, result.divergent) == (2, ())
 
 
 def test_the_same_versions_need_no_note(tmp_path):

@@ -36,7 +36,7 @@ class Ledger:
             if ranks.look_independent([whole]):
                 self.ranks[index], self.kept[index] = whole["ranks"], whole["kept"]
         self.flags["raised"] = np.isnan(self.kept)
-        self.flags["slow"] = self.kept < FEWEST_KEPT
+        self.flags["slow"] = (self.kept < FEWEST_KEPT) & ~self.flags["diverged"]
         self.missing = int(self.flags["raised"].sum())
 
     def _add(self, index: int, record: Mapping[str, Any]) -> None:

@@ -14,6 +14,9 @@ from validation.core.errors import error_text
 from validation.core.fitter import FEWEST_KEPT, Fit, Fitter
 from validation.core.seeds import stream
 
+#: A longer chain that keeps fewer draws than this would not keep enough at the next length.
+_HOPELESS = 5
+
 
 @dataclass
 class _Course:
@@ -84,8 +87,11 @@ class Replicate:
             course.fit, fitter = self._undiverged(fitter, course.data, rng, record)
             values = self._values(course)
             kept = ranks.thinned(values[:, 1:], course.fit)
+            hopeless = course.fit.divergences or (
+                record["lengthened"] and kept.shape[1] < _HOPELESS
+            )
             longer = fitter.longer()
-            if kept.shape[1] >= FEWEST_KEPT or longer is None:
+            if kept.shape[1] >= FEWEST_KEPT or hopeless or longer is None:
                 break
             fitter, record["lengthened"] = longer, True
 
