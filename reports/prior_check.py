@@ -1,6 +1,7 @@
 """The page that defends a prior."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from importlib import import_module
 
 import numpy as np
@@ -123,7 +124,8 @@ def _others(check: PriorCheck) -> Iterator[Chart | Forest]:
         name = decisions.hyperparameter(check, *dial)
         caption = f"The decision tips where {name} is {decisions.tipping_values(point)[1]}"
         measure = decisions.measure_name(check)
-        chart = _over_a_prior(check, point.curve, caption, measure, check.claim.differs)
+        curve = replace(point.curve, variable=point.variable)
+        chart = _over_a_prior(check, curve, caption, measure, check.claim.differs)
         stated = check.bayes_factor if check.claim.differs else check.claim_probability
         chart.rule(y=goal).points([point.stated], [stated], "stated", "c1")
         yield (

@@ -69,13 +69,13 @@ def test_within_two_errors_is_neither_a_reversal_nor_agreement():
     assert "stays accepted until the sd of the prior on b[0] falls from 1 to 0.30 ± 0.02" in text
     undecided = repr(checked(0.977, others))
     assert "too close to call against the threshold" in undecided
-    assert "It is accepted under the high prior, and not accepted under the low prior." in undecided
+    assert "is accepted under the high prior; it is not accepted under the low prior." in undecided
     assert not any(word in undecided for word in ("reversed", "unchanged", "reaches"))
 
 
 def test_a_fit_that_failed_gives_no_number():
     check = checked(0.99, [], Finding("not finite", "b[0]"))
-    assert check.opening()[0].startswith("b[0] is not a finite number")
+    assert "b[0] is not a finite number" in check.opening()[0]
     for text in (repr(check), reports.render(check)):
         assert "0.990" not in text and "What do I conclude" not in text
 

@@ -70,6 +70,9 @@ def equation(symbol: str, text: str) -> str:
 
 
 def with_measure(check: Answers, name: str, row: Answer | Scaled) -> str:
+    if check.criteria:
+        # The first criterion's probability would mislead where another is the one that fails.
+        return f"{name} ({'all criteria met' if check.decision(row) else 'a criterion is not met'})"
     symbol = "Bayes factor" if check.claim.differs else "P"
     return f"{name} ({equation(symbol, measure(check, row))})"
 
@@ -104,10 +107,15 @@ def estimate(check: Answers, after: Answer | MarginalSummary) -> str:
     )
 
 
+def is_counted(check: Answers) -> bool:
+    """A model may observe all its data as one vector, as a Gaussian process does."""
+    return check.n > 1 if check.fit else not math.isnan(check.n)
+
+
 def conclusion(check: Answers) -> str:
     after = estimate(check, check.posterior[check.claim.label])
     text = f"T{after[1:]}."
-    if not math.isnan(check.n):
+    if is_counted(check):
         pooled = ", all groups pooled" if check.group_checks else ""
         text = f"After {data_amount(check.n, check.unit, check.outcome)}{pooled}, {after}."
     if check.criteria:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from validation.core.analysis import Answers, Conflicts, Worth
-from validation.core.prior_answers import CONFLICT_LEVEL, DecisionRule, Prediction
+from validation.core.prior_answers import CONFLICT_LEVEL, DecisionRule, Predicted, Prediction
 from validation.text import decisions, other_priors, posteriors, priors
 from validation.text.amounts import (
     amount,
@@ -131,19 +131,28 @@ def _assumed(check: Answers) -> Iterator[Block]:
         yield TextTable(header, rows, _caption("Prior", len(rows), len(check.prior)))
     if check.prior_prediction:
         yield _predicted(check, "prior", check.prior_prediction)
-    for each in check.predictions:
-        ends = " to ".join(number(end, digits=3) for end in each.interval)
-        yield (
-            f"Together the priors predict that 95% of the values of {each.variable} lie from "
-            f"{ends}; the data run from {interval(each.data_range)}."
-        )
+    yield from map(_together, check.predictions)
     yield from priors.absurdities(check)
+
+
+def _together(predicted: Predicted) -> str:
+    name, curve = predicted.variable, predicted.curve
+    if predicted.discrete and curve.x.tolist() == [0, 1] and len(predicted.histogram.y) == 2:
+        return (
+            f"Together the priors predict that {name} is 1 in {curve.y[1]:.0%} of rows on average; "
+            f"in the data it is {predicted.histogram.y[1]:.0%}."
+        )
+    ends = " to ".join(number(end, digits=3) for end in predicted.interval)
+    return (
+        f"Together the priors predict that 95% of the values of {name} lie from {ends}; the data "
+        f"run from {interval(predicted.data_range)}."
+    )
 
 
 def _written_priors(check: Answers) -> Iterator[Block]:
     roles = {"group": "a lower level, left as it is", "flat": "flat", "potential": "a Potential"}
     rows = [
-        [each.variable, each.text, f"{each.entries:,}", roles.get(each.role, "checked")]
+        [each.variable, each.text, f"{each.entries:,}", roles.get(each.role, "top level")]
         for each in check.priors[: 2 * _MOST_ROWS]
     ]
     caption = _caption("The priors as written", len(rows), len(check.priors))
@@ -315,8 +324,9 @@ def _sensitivity_cell(value: float, error: float) -> str:
 
 
 def _repeats(check: Answers, given: str) -> str:
-    details = [] if math.isnan(check.n) else [amount(check.n, check.unit)]
-    return f"In repeats of this study ({'; '.join([*details, given] if given else details)})"
+    size = amount(check.n, check.unit) if decisions.is_counted(check) else ""
+    details = "; ".join(filter(None, [size, given]))
+    return f"In repeats of this study ({details})" if details else "In repeats of this study"
 
 
 def _helps(check: Answers) -> Iterator[Block]:
@@ -324,13 +334,17 @@ def _helps(check: Answers) -> Iterator[Block]:
     if found := check.accuracy:
         wins = found.posterior_mean_wins
         where = f"for no true {label} in {interval(found.searched)}"
-        if wins:
+        if wins == (found.searched,):
+            where = f"throughout the range searched, {interval(found.searched)}"
+        elif wins:
             where = f"when the true {label} lies in {' or '.join(map(interval, wins))}"
         text = (
             f"{_repeats(check, found.given)}, the posterior mean has a smaller mean squared error "
             f"than the usual estimator {where}."
         )
-        if any(end in found.searched for ends in wins for end in ends):
+        if wins != (found.searched,) and any(
+            end in found.searched for ends in wins for end in ends
+        ):
             text += f" The search covered {interval(found.searched)}."
         yield text
     if check.decision_rule:

@@ -69,11 +69,13 @@ def title(check: Answers) -> str:
 
 def opening(check: Answers) -> list[str]:
     if check.trouble:
-        nothing = "Nothing is concluded from that fit, so only the first question is answered."
-        return [f"{model_finding(check.trouble)} {nothing}", *absurdities(check)]
+        failed = "The fit failed its diagnostics, so only the first question is answered."
+        return [f"{failed} {model_finding(check.trouble)}", *absurdities(check)]
     lines = [*absurdities(check, _RULED_OUT), *said(check, *WARNINGS), decisions.conclusion(check)]
     if check.evidence:
         lines.append(decisions.evidence(check, check.evidence))
+    if not check.group_checks:
+        lines += _best(check)
     lines += [*said(check, *OTHER_PRIORS, *GAPS), *worths(check)]
     lines += [*said(check, "strong prior", "no conflict", "insensitive")]
     lines += [line for line in absurdities(check) if line not in lines]
@@ -123,10 +125,17 @@ def groups(check: Answers) -> Iterator[str]:
                 f"{chance(gap.probability_above_zero)} ({percentage(check.level)} credible "
                 f"interval for the difference {span(gap.interval)})."
             )
+    yield from _best(check)
+
+
+def _best(check: Answers) -> Iterator[str]:
     if len(check.probability_best) > 2:
+        what = f"have the highest {check.named(check.claim.label)}"
+        if not check.group_checks:
+            what = "be the highest"
         best = max(check.probability_best, key=lambda name: check.probability_best[name])
         yield (
-            f"The group most likely to have the highest {label} is {best} "
+            f"The group most likely to {what} is {best} "
             f"(P {chance_is(check.probability_best[best])})."
         )
 
@@ -171,6 +180,8 @@ def worths(check: Answers) -> list[str]:
     if not check.weights:
         return []
     label, heaviest = check.claim.label, check.weights[0]
+    if heaviest.weight < 0.01:
+        return ["The priors have under 1% of the weight in the posterior of each parameter."]
     share = f"{_share(heaviest.weight)} of the weight in the posterior"
     text = f"The prior has {share} of {heaviest.label}."
     if len(check.weights) > 1:
@@ -341,7 +352,7 @@ def _decided_elsewhere(check: Answers, finding: Finding) -> str:
         names = [row.name for row in finding.details["rows"] if check.decision(row) is decision]
         if names:
             clauses.append(f"{decisions.decided(check, decision)} under {_priors(names)}")
-    return f"It is {', and '.join(clauses)}."
+    return f"The claim is {'; it is '.join(clauses)}."
 
 
 def _priors(names: Sequence[str]) -> str:
@@ -368,7 +379,7 @@ def _unchanged(check: Answers, finding: Finding) -> str:
 
 
 def _too_close(check: Answers, finding: Finding) -> str:
-    return f"It is too close to call under {_rows(check, finding)}."
+    return f"The decision is too close to call under {_rows(check, finding)}."
 
 
 def _unsound_refits(check: Answers, finding: Finding) -> str:
