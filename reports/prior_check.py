@@ -137,9 +137,8 @@ def _frames(check: PriorCheck) -> Iterator[tuple[float, str, dict[str, str], Cha
     label = check.named(check.claim.label)
     for frame in check.strengths:
         whose = decisions.prior_of(check, frame.variable)
-        chart = posterior_summary.curves_chart(
-            f"Make {whose} weaker or stronger", label, frame.curves
-        )
+        caption = f"With {whose} at {large(frame.strength)} × its strength"
+        chart = posterior_summary.curves_chart(caption, label, frame.curves)
         cells = other_priors.answer_cells(check, frame)
         if check.claim.stated:
             cells["the claim is"] = decisions.decided(check, check.decision(frame))
