@@ -44,14 +44,14 @@ class ModelFile:
             raise InputError(f"{self._name} does not define {name}")
         return self._names[name]
 
-    def model(self, name: str | None) -> Any:
+    def model(self, name: str | None, option: str = "--model NAME") -> Any:
         """The model of this name, or that this function returns; by default the only one."""
         if name is None:
             found = {id(v): k for k, v in self._names.items() if is_model(v)}
             if len(found) != 1:
                 raise InputError(
                     f"{self._name} defines {' and '.join(found.values()) or 'no PyMC model'}; "
-                    "name one, or a function that returns one, with --model"
+                    f"name one, or a function that returns one, with {option}"
                 )
             (name,) = found.values()
         model = self[name]

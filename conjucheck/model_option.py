@@ -41,4 +41,4 @@ def load_models(args: Namespace) -> list[Any]:
         except SystemExit:
             # Its status would be read as a verdict.
             raise InputError(f"{path} called exit() before it could be checked") from None
-    return [files[each.path].model(each.name) for each in args.model]
+    return [files[each.path].model(each.name, f"--model {each.path}:NAME") for each in args.model]

@@ -197,7 +197,7 @@ def test_the_slider_reaches_past_the_tipping_point():
     "name", ["known variance", "inverse gamma", "beta mixture", "inverse gamma mixture"]
 )
 def test_the_exact_sensitivity_is_what_arviz_finds_from_draws(name):
-    """Its figure varies by about 5% between runs of 4,000 draws, so 10% of a mean of 20 is safe."""
+    """Within 10% of the mean of 20 runs of 4,000 draws, whose range the exact figure stands for."""
     from arviz_stats.base import array_stats
 
     prior, data = EXAMPLES[name]
@@ -209,3 +209,9 @@ def test_the_exact_sensitivity_is_what_arviz_finds_from_draws(name):
         lower, upper = (w / w.sum(-1, keepdims=True) for w in weights)
         found = array_stats.power_scale_sense(draws["theta"], lower, upper, 0.99, 1.01)
         assert found.mean() == pytest.approx(getattr(exact, part), rel=0.1)
+
+
+def test_an_interval_far_in_a_tail_keeps_its_digits():
+    claim = parse_claim("9.3 < mu < 10.5", LABELS)
+    expected = integrate.quad(stats.norm.pdf, 9.3, 10.5, epsabs=0)[0]
+    assert claim.probability(stats.norm()) == pytest.approx(expected, rel=1e-9, abs=0)

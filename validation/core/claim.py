@@ -2,12 +2,20 @@
 
 import math
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 
 from conjugate import UndefinedError
 from conjugate.arrays import Array
-from conjugate.distributions import Distribution
+
+
+class Tails(Protocol):
+    """As much of a distribution as a claim needs."""
+
+    def cdf(self, x: Array) -> Array: ...
+
+    def sf(self, x: Array) -> Array: ...
 
 
 @dataclass(frozen=True)
@@ -68,7 +76,7 @@ class Claim:
             return np.not_equal(values, self.bound)
         return (self.low < values) & (values < self.high)
 
-    def probability(self, distribution: Distribution) -> Array:
+    def probability(self, distribution: Tails) -> Array:
         if not self.has_probability:
             return math.nan
         if self.one_sided:
@@ -79,7 +87,7 @@ class Claim:
         from_above = beyond - distribution.sf(self.upper)
         return np.where(below < beyond, from_below, from_above).clip(0, 1)[()]
 
-    def probability_against(self, distribution: Distribution) -> Array:
+    def probability_against(self, distribution: Tails) -> Array:
         """One less the probability, with the digits that the subtraction would lose."""
         below = distribution.cdf(self.low) if self.low > -math.inf else 0.0
         return below + (distribution.sf(self.high) if self.high < math.inf else 0.0)

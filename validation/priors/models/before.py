@@ -84,9 +84,7 @@ class Before:
         if marginal is None:
             draws = self.draws(quantity, setting)
             return draws.probability(claim.holds(draws.values))
-        if claim.high == math.inf:
-            return Estimate(float(marginal.sf(claim.low)), 0.0)
-        return Estimate(float(marginal.cdf(claim.high) - marginal.cdf(claim.low)), 0.0)
+        return Estimate(float(claim.probability(marginal)), 0.0)
 
     def density(self, quantity: Quantity, setting: Setting, x: Array) -> Array:
         """To be drawn."""
