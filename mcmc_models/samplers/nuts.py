@@ -1,6 +1,7 @@
 """nutpie's NUTS on a target's own density."""
 
 import time
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,9 @@ from mcmc_models.compiler.native import NativeDensity, copy_point
 from mcmc_models.compiler.program import Target
 from mcmc_models.errors import SamplerError
 from mcmc_models.samplers.run import Request, Run
+
+#: A start is on a cliff if its log density is this many times that of PyMC's usual start.
+_CLIFF = 1e4
 
 
 def run_nutpie(
@@ -50,6 +54,17 @@ def run_nutpie(
     return Run(target.constrain(points, request.names), int(np.sum(diverging)), seconds, points)
 
 
+def workable_start(target: Target, seed: int) -> Array:
+    """A jittered start, brought closer in if it is on a cliff that no chain would get down."""
+    point = target.jittered_start(seed)
+    usual, jittered = target.log_density(np.array([target.start, point]))
+    # nutpie itself tries again where the density is not finite.
+    while -np.inf < jittered < -_CLIFF * (1 + abs(usual)):
+        point = (point + target.start) / 2
+        (jittered,) = target.log_density(point[None])
+    return point
+
+
 def _points(chain: Any, dimension: int) -> Array:
     return np.asarray(pyarrow.array(chain.column("point")).flatten()).reshape(-1, dimension)
 
@@ -59,7 +74,7 @@ def _native(target: Target, density: NativeDensity) -> CompiledPyMCModel:
     return CompiledPyMCModel(
         compiled_logp_func=density.function,
         compiled_expand_func=copy_point(),
-        initial_point_func=target.jittered_start,
+        initial_point_func=partial(workable_start, target),
         user_data=density.addresses,
         # nutpie's threads hold this model, and through it the arrays that they read.
         shared_data={"density": density},
@@ -88,5 +103,5 @@ def _in_python(target: Target) -> Any:
         expanded_dtypes=[np.dtype(float)],
         expanded_shapes=[(size,)],
         expanded_names=["point"],
-        make_initial_point_fn=target.jittered_start,
+        make_initial_point_fn=partial(workable_start, target),
     )

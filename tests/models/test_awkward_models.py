@@ -10,9 +10,11 @@ import pytest
 from scipy import stats
 
 import validation
+from benchmarks.corpus import CORPUS
 from conjugate import InputError, NormalKnownVariance
 from mcmc_models.compiler.graphs import NumpyFunction, over_rows
 from mcmc_models.compiler.program import Program
+from mcmc_models.samplers import sample
 
 POSTERIOR = NormalKnownVariance(0, sd=1, data_sd=1)
 
@@ -89,3 +91,11 @@ def test_an_index_out_of_range_names_its_variable():
         pm.Normal("y", mean, 1, observed=np.zeros(3))
     with pytest.raises(InputError, match="cannot evaluate mean: index 3 is out of bounds"):
         validation.check_model(model, POSTERIOR)
+
+
+def test_chains_do_not_start_on_a_cliff():
+    """Jitter of 1 in a0 makes the Weibull's shape e^10, and the log density -1e100 or less."""
+    target = Program(CORPUS["weibull_survival"].build()).bind()
+    run = sample(target, chains=12, draws=100, tune=300, rng=np.random.default_rng(0))
+    assert (run.draws["a0"].std(axis=1) > 0.005).all()
+    assert abs(run.draws["a0"].mean(axis=1)).max() < 0.1
