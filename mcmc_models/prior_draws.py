@@ -20,10 +20,8 @@ from mcmc_models.compiler.graphs import Array, Tensor
 from mcmc_models.compiler.program import Program, Target
 from mcmc_models.copies import rebuilt
 from mcmc_models.errors import ModelError, SamplerError, first_line
-from mcmc_models.prior_parts import likelihood_potentials, prior_potentials, restricted
+from mcmc_models.prior_parts import prior_potentials, restricted
 from mcmc_models.samplers import Run, sample
-
-__all__ = ["PriorDraws", "likelihood_potentials", "prior_points", "prior_potentials"]
 
 #: Rejection finds its bound from this many blocks of proposals, and is used if it keeps this share.
 _PILOT_BLOCKS, _BLOCK, _LEAST_KEPT = 20, 1000, 0.005

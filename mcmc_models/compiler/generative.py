@@ -20,7 +20,6 @@ from mcmc_models.compiler.graphs import (
 )
 from mcmc_models.compiler.observations import Observations
 from mcmc_models.compiler.program import Program
-from mcmc_models.prior_parts import restricted
 
 
 def improper(model: pm.Model) -> list[str]:
@@ -106,17 +105,6 @@ class Generative:
         """The point at which the sampler would have these values of the free variables."""
         pieces = self._transformer(data, *(values[name] for name in self.free))
         return np.concatenate([np.ravel(piece) for piece in pieces]).astype(float)
-
-    def broken_constraints(self, draws: Sequence[Mapping[str, Array]]) -> list[str]:
-        """The free variables whose transform misses one of these draws, as an ordering does."""
-        points = np.array([self.unconstrain(draw, self.defaults) for draw in draws])
-        returned = self.program.bind().constrain(points)
-        # A distribution's usual transform covers its support, and misses only by rounding.
-        return [
-            rv.name
-            for rv in restricted(self.model)
-            if not np.allclose(returned[rv.name], [draw[rv.name] for draw in draws])
-        ]
 
     def _build_scorer(self, deterministics: tuple[str, ...]) -> NumpyFunction:
         model = self.program.swapped
