@@ -14,7 +14,9 @@ from validation.studies.estimates import (
     MEAN,
     MEDIAN,
 )
-from validation.studies.result import Row, Study
+from validation.studies.result import Study
+from validation.studies.row import Row
+from validation.text.wording import tidy
 
 _PANELS, _LINES = 12, 600
 #: The caption, measure and method of each chart.
@@ -39,6 +41,7 @@ def page(result: Study) -> Page:
     body = fill(
         "study.html",
         result=result,
+        calls={name: tidy(call) for name, call in result.priors.items()},
         panels={
             title: list(_charts(result, rows, across))
             for title, rows in list(panels.items())[:_PANELS]
@@ -47,7 +50,7 @@ def page(result: Study) -> Page:
         tables=tables,
         limit=_LINES,
     )
-    return Page("How the posterior behaves over repeated samples", body)
+    return Page(f"How estimates of {result.subject} behave over repeated samples", body)
 
 
 def _coordinates(row: Row) -> dict[str, float]:

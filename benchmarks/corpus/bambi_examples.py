@@ -73,3 +73,14 @@ def bambi_distributional(rng):
     shape = np.exp(0.5 + 1.5 * x)
     columns = {"x": x, "y": rng.gamma(shape, np.exp(1 + 0.5 * x) / shape)}
     return model(["y ~ x", "alpha ~ x"], columns, family="gamma", link="log")
+
+
+@entry("action < 0", "Bambi's examples, ordinal regression on the trolley problems")
+def bambi_ordinal(rng):
+    action, intention, contact = rng.binomial(1, [0.45, 0.45, 0.25], (80, 3)).T
+    latent = rng.logistic(-0.9 * action - 0.3 * intention - 0.4 * contact - intention * contact)
+    response = np.searchsorted([-2.6, -1.9, -1.3, -0.3, 0.4, 1.3], latent) + 1
+    columns = {"action": action, "intention": intention, "contact": contact}
+    columns["response"] = pd.Categorical(response, ordered=True)
+    formula = "response ~ 0 + action + intention + contact + action:intention + contact:intention"
+    return model(formula, columns, family="cumulative")

@@ -8,7 +8,7 @@ import numpy as np
 
 from validation.studies.estimates import EXACT, FREQUENTIST, MEAN
 from validation.studies.moments import RunningMoments
-from validation.studies.result import Row
+from validation.studies.row import Row
 
 #: Source, parameter, method and what was recorded.
 type Key = tuple[str, str, str, str]

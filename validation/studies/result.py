@@ -3,11 +3,13 @@
 import csv
 import io
 import math
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from conjugate import InputError
 from validation.core.results import Result
+from validation.studies.findings import findings
+from validation.studies.row import Row
 from validation.text import model_studies, wording
 
 if TYPE_CHECKING:
@@ -15,52 +17,6 @@ if TYPE_CHECKING:
 
 _SHOWN = 60
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
-
-
-@dataclass(frozen=True)
-class Row:
-    """One measure of one method, for one parameter at one point of a study."""
-
-    prior: str
-    #: The true value of every parameter, by label.
-    truth: dict[str, float]
-    n: int
-    #: "exact" for the conjugate posterior, "mcmc" for PyMC's draws on the same data.
-    source: str
-    parameter: str
-    method: str
-    measure: str
-    estimate: float
-    #: The Monte Carlo standard error of ``estimate``.
-    mcse: float
-    closed_form: float | None
-    #: How many replicates the method gave a finite answer in.
-    replicates: int
-    #: True where a handful of replicates, or none, make up the spread: ``mcse`` is unreliable.
-    dominated: bool
-
-    def flat(self) -> dict[str, Any]:
-        rest = {field.name: getattr(self, field.name) for field in fields(self)[2:]}
-        return {"prior": self.prior, **{f"true_{k}": v for k, v in self.truth.items()}, **rest}
-
-    def text(self) -> str:
-        """Such as ``0.463 ± 0.004 (0.4630)``, with the closed form in brackets."""
-        if not math.isfinite(self.estimate):
-            return wording.number(self.estimate)
-        # Digits beyond the error's second are noise, and so is an error that is only rounding.
-        mcse = 0.0 if self.mcse <= 1e-12 * abs(self.estimate) else self.mcse
-        digits = 4
-        if 0 < mcse < math.inf and self.estimate:
-            digits = max(1, _exponent(self.estimate) - _exponent(mcse) + 2)
-        error = wording.number(mcse, digits=2) if math.isfinite(mcse) else "unknown"
-        shown = f"{wording.number(self.estimate, digits=digits)} ± {error}"
-        if self.closed_form is not None:
-            shown += f" ({wording.number(self.closed_form, digits=max(digits, 4))})"
-        return shown + " !" * self.dominated
-
-
-def _exponent(value: float) -> int:
-    return math.floor(math.log10(abs(value)))
 
 
 @dataclass(frozen=True, repr=False)
@@ -101,6 +57,12 @@ class Study(Result):
     #: For a model: the variables left at their posterior's centre, and those drawn anew each time.
     held: tuple[str, ...] = ()
     redrawn: tuple[str, ...] = ()
+
+    @property
+    def subject(self) -> str:
+        """The parameter that the findings speak of: one whose true value varies, or the first."""
+        claimed = (row.parameter for row in self.rows if row.measure == "acceptance")
+        return next(claimed, next(iter(self.varied), self.rows[0].parameter))
 
     @property
     def of_models(self) -> bool:
@@ -166,8 +128,16 @@ class Study(Result):
         return {title: rows for title, rows in found.items() if rows}
 
     def sentences(self) -> list[str]:
-        if self.of_models:
-            return [*self._sentences_for_models(), *self._cautions(), *self.notes]
+        """What was found, and then how."""
+        method = self._method_for_models() if self.of_models else self._method_for_families()
+        return [*self._findings(), *method, *self._cautions(), *self.notes]
+
+    def _findings(self) -> list[str]:
+        source = "mcmc" if self.of_models else "exact"
+        rows = self.select(parameter=self.subject, source=source)
+        return findings(rows, self.short_names, self.probability, self.claim)
+
+    def _method_for_families(self) -> list[str]:
         source = self.wrong_model or "each prior's own likelihood"
         said = [
             f"{wording.counted(self.replicates, 'replicate')} at each point, with data from "
@@ -182,14 +152,14 @@ class Study(Result):
                 f"{self.divergent:,} of the fits diverged and {sum(self.errors.values()):,} raised."
             )
             said += [f"{count:,} × {error}" for error, count in self.errors.items()]
-        return [*said, *self._cautions(), *self.notes]
+        return said
 
     def _true_throughout(self, digits: int) -> list[str]:
         varied, truth = self.varied, self.rows[0].truth
         fixed = [f"{k} = {value:.{digits}g}" for k, value in truth.items() if k not in varied]
         return [f"True throughout: {', '.join(fixed)}."] if fixed else []
 
-    def _sentences_for_models(self) -> list[str]:
+    def _method_for_models(self) -> list[str]:
         assert self.mcmc is not None
         source = "the model" if len(self.priors) == 1 else next(iter(self.priors))
         rest = model_studies.given(self.held, self.redrawn)
@@ -237,7 +207,9 @@ class Study(Result):
 
     def describe(self) -> str:
         parts = ["\n".join(self.sentences())]
-        parts.append("\n".join(f"{s}: {self.priors[k]}" for k, s in self.short_names.items()))
+        parts.append(
+            "\n".join(f"{s}: {wording.tidy(self.priors[k])}" for k, s in self.short_names.items())
+        )
         for title, rows in self.sections().items():
             header, lines = self.table(rows)
             parts.append(f"{title}\n{wording.table(header, lines[:_SHOWN])}")

@@ -24,7 +24,8 @@ from validation.exact.design import checked_design
 from validation.studies import grid, measures
 from validation.studies.blocks import Blocks, ChainLength, block_size
 from validation.studies.closed_forms import closed_forms
-from validation.studies.result import Row, Study
+from validation.studies.result import Study
+from validation.studies.row import Row
 from validation.studies.wrong_models import WrongModel
 
 

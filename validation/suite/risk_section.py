@@ -7,7 +7,8 @@ from scipy import special
 
 from conjugate import NormalKnownVariance
 from validation.core.results import Verdict
-from validation.studies.result import Row, Study
+from validation.studies.result import Study
+from validation.studies.row import Row
 from validation.studies.run import study
 
 PRIOR_MEAN, TRUTH, SD = 100.0, 112.0, 13.0

@@ -17,7 +17,8 @@ def given(held: Sequence[str], redrawn: Sequence[str]) -> str:
     """What became of the variables that were given no true value."""
     parts = []
     if held:
-        parts.append(f"what is not set of {_named(held)} stays at the centre of its posterior")
+        rest = "stays at the centre of its" if len(held) == 1 else "stay at the centre of their"
+        parts.append(f"{_named(held)} {rest} posterior")
     if redrawn:
         verb = "is" if len(redrawn) == 1 else "are"
         parts.append(f"{_named(redrawn)} {verb} drawn anew each time")

@@ -32,7 +32,7 @@ _SPIKED_DRAWS = 500
 
 class Factors:
     def __init__(self, inquiry: Inquiry) -> None:
-        self._inquiry, self._point = inquiry, inquiry.point
+        self._inquiry, self._point = inquiry, inquiry.claim.point
         self._evidence = Evidence(inquiry.pool.seed, _PRECISION)
         self._spread = float(np.diff(inquiry.posterior.distribution.interval(0.68))[0]) / 2
         is_free = inquiry.quantity.variable in inquiry.model.priors

@@ -30,8 +30,6 @@ class Inquiry:
     threshold: float
     #: Each variable's entries.
     entries: dict[str, list[Quantity]]
-    #: The value that the Bayes factor sets the claim against; None for the claim's opposite.
-    point: float | None
     #: The probability that each interval holds.
     level: float
 

@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -50,24 +51,24 @@ class Reading:
         for each in known.values():
             if each.variable in model.named_vars:
                 self.entries[each.variable].append(each)
-        self.point = self._point()
+        self.claim = self._within_the_prior(self.claim)
 
-    def _point(self) -> float | None:
+    def _within_the_prior(self, claim: Claim) -> Claim:
         """A one-sided claim that its prior makes certain is set against the prior's edge."""
-        claim, prior = self.claim, self.priors.get(self.quantity.variable)
+        prior = self.priors.get(self.quantity.variable)
         if not (claim.stated and prior and prior.has_marginal):
-            return claim.point
+            return claim
         low, high = prior.marginal(self.quantity.index).support()
         if claim.one_sided and claim.bound == (low if claim.above else high):
-            return claim.bound
+            return replace(claim, above=True, differs=True)
         if claim.differs and low <= claim.bound <= high:
-            return claim.bound
+            return claim
         if not any(low < end < high for end in claim.ends):
             raise InputError(
                 f"the prior keeps {claim.label} between {low:g} and {high:g}, so no data can bear "
                 f"on {claim}"
             )
-        return None
+        return claim
 
     @cached_property
     def likelihood(self) -> list[str]:
@@ -105,7 +106,7 @@ class Reading:
 
     def inquiry(self, threshold: float, level: float, draws: int, seed: int) -> Inquiry:
         quantity = self.quantity
-        spike = None if self.point is None else (quantity.variable, quantity.index)
+        spike = None if not self.claim.differs else (quantity.variable, quantity.index)
         with model_errors():
             model = ChangeableModel(self.target.program.model, self.priors, spike)
             pool = Pool(model, quantity, draws, seed)
@@ -115,7 +116,7 @@ class Reading:
         if pool.first.trouble is None and not np.ptp(pool.first.values):
             raise InputError(f"{quantity.label} is the same in every draw, so no prior bears on it")
         before = Before(model, seed)
-        return Inquiry(pool, before, self.claim, threshold, self.entries, self.point, level)
+        return Inquiry(pool, before, self.claim, threshold, self.entries, level)
 
 
 def _core_size(rv: Any, shape: tuple[int, ...]) -> int:

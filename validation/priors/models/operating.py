@@ -12,7 +12,8 @@ from validation.core.settings import MOST_FITS, count
 from validation.priors.models.inquiry import Inquiry
 from validation.studies.estimates import CLAIM, EQUAL_TAILED, MEAN
 from validation.studies.models.run import ModelStudy
-from validation.studies.result import Row, Study
+from validation.studies.result import Study
+from validation.studies.row import Row
 from validation.text.model_studies import given
 
 _REPLICATES, _DRAWS, _TUNE = 200, 2000, 300

@@ -1,7 +1,7 @@
 """Simulate and refit one block of a model's replicates at a time."""
 
 from collections.abc import Mapping
-from dataclasses import astuple, dataclass, replace
+from dataclasses import astuple, dataclass
 from typing import Any
 
 import numpy as np
@@ -18,8 +18,6 @@ from validation.studies.moments import RunningMoments
 from validation.verdict.draws.mixing import autocorrelation_time
 
 _BLOCK = 5
-#: A chain that diverges is run again at the next of these.
-_TARGET_ACCEPTS = (0.9, 0.99)
 _LEAST_ESS = 100
 
 
@@ -100,9 +98,8 @@ class ModelBlocks:
         model = self.models[point.name]
         scored = [model.quantities[label] for label in point.truth]
         names = list(dict.fromkeys(each.variable for each in scored))
-        accepts = iter(_TARGET_ACCEPTS)
         fitter: SampledFitter | None = SampledFitter(
-            model.program.bind, names, self.draws, self.tune, target_accept=next(accepts)
+            model.program.bind, names, self.draws, self.tune
         )
         while fitter is not None:
             fit = fitter.fit(data, rng)
@@ -114,9 +111,9 @@ class ModelBlocks:
             }
             series = np.array(list(draws.values()), float)
             if fit.divergences:
-                if (accept := next(accepts, None)) is None:
+                fitter = fitter.more_careful()
+                if fitter is None:
                     raise _Diverged
-                fitter = replace(fitter, target_accept=accept)
             elif fit.stuck or series.shape[1] / autocorrelation_time(series).max() < _LEAST_ESS:
                 fitter = fitter.longer()
             else:

@@ -53,11 +53,12 @@ class Truths:
         #: The groups' effects, which each replicate draws anew.
         self.redrawn = [name for name in groups if name not in fixed]
         given = [each.variable for each in self.named]
-        #: The variables that have an entry with no value given.
+        moved = {name for each in self._derived for name in model.sources(each.variable)}
+        #: In words, the variables with an entry that is given no value.
         self.held = [
-            name
+            f"the rest of {name}" if name in given else name
             for name in model.program.sizes
-            if name not in self.redrawn and given.count(name) < model.priors[name].size
+            if name not in {*self.redrawn, *moved} and given.count(name) < model.priors[name].size
         ]
         for chosen in self._combinations():
             self._require_possible(chosen)
