@@ -28,7 +28,7 @@ class ChangeableModel:
     def __init__(
         self, model: pm.Model, priors: Mapping[str, Prior], spike: tuple[str, int] | None = None
     ) -> None:
-        self.priors = priors
+        self.priors, self.has_spike = priors, spike is not None
         shapes = {name: prior.shape for name, prior in priors.items() if prior.changeable}
         self.program = Program(lift(model, shapes, spike))
         self._stated = self.program.bind().data

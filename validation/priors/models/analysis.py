@@ -235,10 +235,11 @@ class ModelAnalysis:
 
     def _performance(self) -> Performance:
         if self._repeats is None:
-            label = self._inquiry.claim.label
+            claim, mean = self._inquiry.claim, self._inquiry.posterior.mean.value
+            values = ", ".join([*(f"{end:g}" for end in claim.ends[:1]), f"{mean:.3g}"])
             raise UndefinedError(
                 "they take hundreds of refits, so ask for them with the true values to try, as in "
-                f'truth={{"{label}": [0, 1]}} or --truth "0, 1"'
+                f'truth=[{values}] or --truth="{values}"'
             )
         return self._repeats.run(self._inquiry, self._bar.report)
 

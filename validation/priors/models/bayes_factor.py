@@ -20,8 +20,8 @@ from validation.priors.models.pool import Change, Pool, Unsound
 
 #: From an eighth of the stated width to eight times it.
 _STEPS = math.log(2) * np.array([-3, -2.5, -2, -1.5, -1, -0.5, 0.5, 1, 1.5, 2, 2.5, 3])
-#: Fewer draws than this give only a bound.
-_FEWEST = 10
+#: Fewer draws than the first on one side give only a bound, and than the second a rough figure.
+_FEWEST, _PLENTY = 10, 50
 #: The sd of the spike that stands for a point, in posterior sds. A deterministic's is a ridge
 #: across the parameters, which a sampler can follow only if it is not too thin.
 _SPIKE, _RIDGE = 1e-3, 0.03
@@ -33,10 +33,15 @@ _SPIKED_DRAWS = 500
 class Factors:
     def __init__(self, inquiry: Inquiry) -> None:
         self._inquiry, self._point = inquiry, inquiry.claim.point
-        self._evidence = Evidence(inquiry.pool.seed, _PRECISION)
+        self._evidence = Evidence(inquiry.pool.seed, _PRECISION if inquiry.claim.differs else 0.01)
         self._spread = float(np.diff(inquiry.posterior.distribution.interval(0.68))[0]) / 2
         is_free = inquiry.quantity.variable in inquiry.model.priors
         self._width = self._spread * (_SPIKE if is_free else _RIDGE)
+        self._centre = inquiry.claim.bound
+        if inquiry.claim.one_sided:
+            # This bell, times a normal posterior, is centred on the claim's bound.
+            self._width = self._spread
+            self._centre += inquiry.claim.bound - inquiry.posterior.mean.value
 
     def under(self, change: Change) -> BayesFactor:
         self._inquiry.claim.require_stated()
@@ -81,15 +86,33 @@ class Factors:
             )
         draws = inquiry.pool.under(change).draws
         after = inquiry.probability(draws)
-        rarer = min(after.value, 1 - after.value)
-        if rarer * draws.worth < _FEWEST:
-            most = rarer + 3 * after.error
-            above = after.value > 0.5
-            value = _odds(1 - most if above else most) / _odds(before.value)
-            return BayesFactor(value, math.nan, "above" if above else "below")
-        value = _odds(after.value) / _odds(before.value)
-        errors = (each.error / (each.value * (1 - each.value)) for each in (before, after))
+        is_above = after.value > 0.5
+        rarer = Estimate(min(after.value, 1 - after.value), after.error)
+        if rarer.value * draws.worth < _PLENTY and inquiry.claim.one_sided:
+            with suppress(UndefinedError, Unsound):
+                rarer = self._far_tail(change, is_above)
+        is_bound = not rarer.error * math.sqrt(_FEWEST) < rarer.value
+        most = rarer.value + 3 * rarer.error if is_bound else rarer.value
+        value = (1 / _odds(most) if is_above else _odds(most)) / _odds(before.value)
+        if is_bound:
+            return BayesFactor(value, math.nan, "above" if is_above else "below")
+        errors = (each.error / (each.value * (1 - each.value)) for each in (before, rarer))
         return BayesFactor(value, value * math.hypot(*errors))
+
+    def _far_tail(self, change: Change, is_above: bool) -> Estimate:
+        """The probability beyond the bound, from a fit held near it and then set free."""
+        if self._spiked is None:
+            raise UndefinedError("the model cannot be held at the bound")
+        held = self._spiked.under(change)
+        ratio = self._evidence.log_ratio(held, self._inquiry.pool.under(change))
+        claim, values = self._inquiry.claim, held.draws.values
+        depths = (np.r_[claim.bound, values.ravel()] - self._centre) ** 2 / (2 * self._width**2)
+        freed = np.exp(np.minimum(depths[1:] - depths[0], 50)).reshape(values.shape)
+        share = held.draws.average(freed * (claim.holds(values) != is_above))
+        value = share.value * math.exp(min(ratio.value + depths[0], 50))
+        if not (value > 1e-300 and share.error < 0.2 * share.value):
+            raise UndefinedError("the tail is too thin to measure")
+        return Estimate(value, value * math.hypot(share.error / share.value, ratio.error))
 
     def _prior_height(self, setting: Setting) -> Estimate:
         """The log of the spike's mean height under the prior."""
@@ -128,13 +151,16 @@ class Factors:
 
     @cached_property
     def _spiked(self) -> Pool | None:
-        """Fits of the model held at the point, if their evidence can be integrated."""
-        assert self._point is not None
+        """Fits of the model held at the claim's bound, if their evidence can be integrated."""
         pool = self._inquiry.pool
-        if pool.model.program.dimension > MOST_DIMENSIONS:
+        if pool.model.program.dimension > MOST_DIMENSIONS or not pool.model.has_spike:
             return None
         spiked = Pool(
-            pool.model, pool.quantity, _SPIKED_DRAWS, pool.seed, (self._point, self._width)
+            pool.model,
+            pool.quantity,
+            _SPIKED_DRAWS,
+            pool.seed,
+            (self._centre, self._width),
         )
         try:
             self._evidence.log_ratio(spiked.stated, pool.stated)

@@ -1,6 +1,5 @@
 """From a user's model and claim to an inquiry: read, check and compile, and fit once."""
 
-import math
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
@@ -79,11 +78,12 @@ class Reading:
 
     @cached_property
     def observation_counts(self) -> list[int]:
-        model = self.target.program.model
-        return [
-            int(y.size // max(1, _core_size(model[name], y.shape)))
-            for name, y in observations(self.target).items()
-        ]
+        """A vector counts as one where there are several, but a GP's counts by its entries."""
+        counts = []
+        for name, y in observations(self.target).items():
+            is_vector = getattr(self.target.program.model[name].owner.op, "ndim_supp", 0)
+            counts.append(y.size // max(y.shape[-1], 1) if is_vector and y.ndim > 1 else y.size)
+        return counts
 
     @cached_property
     def listed(self) -> list[str]:
@@ -106,7 +106,9 @@ class Reading:
 
     def inquiry(self, threshold: float, level: float, draws: int, seed: int) -> Inquiry:
         quantity = self.quantity
-        spike = None if not self.claim.differs else (quantity.variable, quantity.index)
+        # A deterministic enters the density only if it must: it may be slow, or have no gradient.
+        is_held = self.claim.differs or (self.claim.one_sided and quantity.variable in self.priors)
+        spike = (quantity.variable, quantity.index) if is_held else None
         with model_errors():
             model = ChangeableModel(self.target.program.model, self.priors, spike)
             pool = Pool(model, quantity, draws, seed)
@@ -117,8 +119,3 @@ class Reading:
             raise InputError(f"{quantity.label} is the same in every draw, so no prior bears on it")
         before = Before(model, seed)
         return Inquiry(pool, before, self.claim, threshold, self.entries, level)
-
-
-def _core_size(rv: Any, shape: tuple[int, ...]) -> int:
-    """How many numbers make one observation, as the entries of a vector do."""
-    return math.prod(shape[len(shape) - (getattr(rv.owner.op, "ndim_supp", 0) or 0) :])

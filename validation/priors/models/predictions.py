@@ -18,7 +18,7 @@ from validation.priors.prediction import histogram
 DATA_SETS = 400
 _MOST_NUMBERS = 4_000_000
 #: A prediction is absurd if its 95% range is this many times the data's whole range.
-TOO_WIDE = 20
+TOO_WIDE = 30
 #: A chance this near 0 or 1 is all but a certainty.
 CERTAIN = 0.01
 _FEWEST_FOR_A_RANGE, _FEWEST_FOR_A_SIGN = 5, 20
