@@ -40,6 +40,7 @@ _LONGER = 3
 #: Beyond this R-hat the chains are in different modes, which no effort cures.
 _APART = 1.2
 _REFIT_ATTEMPTS = 3
+_LARGE, _PROBE_DRAWS = 30, 500
 _PILOT_TUNE, _PILOT_DRAWS, _PILOT_R_HAT = 100, 40, 1.6
 
 
@@ -66,18 +67,19 @@ def fit(
     quantity: Quantity,
     draws: int,
     rng: np.random.Generator,
-    like: Fit | None = None,
+    effort: int = 0,
+    insist: bool = True,
 ) -> Fit:
     """The first attempt that passes its diagnostics, or else the last one.
 
-    A refit starts with the effort that the fit it is ``like`` needed, and gives up sooner.
+    Unless told to ``insist``, it gives up early, as one refit among many may.
     """
-    length, effort = draws, like.effort if like else 0
-    for _ in range(_REFIT_ATTEMPTS if like else len(EFFORTS) + 1):
+    length = draws
+    for _ in range(len(EFFORTS) + 1 if insist else _REFIT_ATTEMPTS):
         attempt = _attempt(target, quantity, length, effort, rng)
         kind = attempt.trouble and attempt.trouble.kind
         is_slow = kind == "slow mixing" or (kind == "chains disagree" and attempt.r_hat < _APART)
-        if like and attempt.r_hat > _APART:
+        if not insist and attempt.r_hat > _APART:
             break
         if is_slow and length == draws:
             length *= _LONGER
@@ -86,6 +88,16 @@ def fit(
         else:
             break
     return attempt
+
+
+def first_fit(target: Target, quantity: Quantity, draws: int, rng: np.random.Generator) -> Fit:
+    """A long fit. For a large model, short ones first find the effort that it needs."""
+    effort = 0
+    while target.program.dimension > _LARGE and effort + 1 < len(EFFORTS):
+        if not _attempt(target, quantity, _PROBE_DRAWS, effort, rng).divergences:
+            break
+        effort += 1
+    return fit(target, quantity, draws, rng, effort)
 
 
 def _sample(target: Target, draws: int, settings: Effort, rng: np.random.Generator) -> Run:

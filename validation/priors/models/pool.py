@@ -86,7 +86,7 @@ class Pool:
         self._draws, self._spike = draws, spike
         self.refits = self.reweightings = 0
         rng = stream(seed, "stated", repr(spike))
-        self.first = fits.fit(model.target({}, spike), quantity, STATED_LENGTH * draws, rng)
+        self.first = fits.first_fit(model.target({}, spike), quantity, STATED_LENGTH * draws, rng)
         self._stated = Anchor(STATED, self.first)
         self._anchors: dict[str, list[Anchor]] = {}
         self._known: dict[tuple[str, float], Posterior | Finding] = {}
@@ -123,7 +123,7 @@ class Pool:
         target = self.model.target(change.setting, self._spike)
         target = Started(target, self.first.points[:, -1], share=0.5)
         draws = length * self._draws
-        found = fits.fit(target, self.quantity, draws, rng, like=self.first)
+        found = fits.fit(target, self.quantity, draws, rng, self.first.effort, insist=False)
         if found.trouble:
             return found.trouble
         anchor = Anchor(change, found)
