@@ -10,6 +10,7 @@ from benchmarks.tables import markdown
 PARTS = (
     "exact_speed",
     "sampling_speed",
+    "reference_speed",
     "prior_speed",
     "trial_speed",
     "sbc_speed",

@@ -16,6 +16,7 @@ from benchmarks import hard_posteriors, posteriordb
 from benchmarks.corpus import CORPUS
 from benchmarks.tables import markdown
 from conjugate import FAMILIES
+from mcmc_models import faulty
 from mcmc_models.samplers import sample
 from validation.core.seeds import stream
 from validation.fitters.bridge import target_for
@@ -25,6 +26,8 @@ from validation.references.model_target import continuous_target
 from validation.self_test import robust_faults
 from validation.self_test.run import suite_standard
 from validation.self_test.scenario import CHAINS
+from validation.suite import quadrature_cases
+from validation.suite.integration_section import held_against
 from validation.suite.run import plan
 from validation.verdict.draws.reference_judge import ReferenceJudge
 from validation.verdict.draws.result import Standard
@@ -37,31 +40,36 @@ SEED = 2027
 USUAL = Standard(0.15, 0.001)
 HARD_RUNS, FAULT_RUNS = 20, 20
 #: Each reference serves this many right runs, and each model has this many references.
-RUNS_A_REFERENCE, REFERENCES = 20, 25
-RIGHT_MODELS = (
-    "logistic",
-    "negative_binomial",
-    "lkj",
-    "tobit",
-    "two_groups",
-    "eight_schools",
-    "weibull_survival",
-    "ordered_mixture",
-    "autoregression",
-    "bambi_logistic",
-)
+RUNS_A_REFERENCE, REFERENCES = 50, 10
+_WINGS, _BIOASSAY, _ = quadrature_cases.CASES[quadrature_cases.TEXTBOOK]
+RIGHT_MODELS = {
+    **{
+        name: lambda name=name: continuous_target(CORPUS[name].build())
+        for name in (
+            "logistic",
+            "negative_binomial",
+            "eight_schools",
+            "weibull_survival",
+            "tobit",
+            "autoregression",
+        )
+    },
+    "semiconjugate wings": lambda: continuous_target(_WINGS.build()[1]),
+    "bioassay": lambda: continuous_target(_BIOASSAY.build()[1]),
+    "wings with t errors": lambda: robust_faults.switched().right,
+    "lognormal rate": faulty.lognormal_rate_model,
+}
 
 
-def misses(result, truth, log_evidence=None):
+def misses(result, truth, log_evidence):
     """Each estimate's distance from the truth, in units of its own claimed error."""
     ratios = []
     for label, (mean, sd) in truth.items():
         marginal = result.marginal(label)
         ratios.append(abs(marginal.mean() - mean) / marginal.mean_error())
         ratios.append(abs(marginal.std() - sd) / marginal.std_error())
-    if log_evidence is not None:
-        ratios.append(abs(result.log_evidence - log_evidence) / result.log_evidence_error)
-    # A moment that does not exist, or that integrate declines to give, claims nothing.
+    ratios.append(abs(result.log_evidence - log_evidence) / result.log_evidence_error)
+    # A moment that integrate declines to give, claims nothing.
     return [ratio for ratio in ratios if np.isfinite(ratio)]
 
 
@@ -82,15 +90,12 @@ def families():
             case = planned.build(SEED)
             data = case.prior.observe(**case.data)
             exact = case.prior.update(**data)
-            result = integrate_target(target_for(case.prior, data), 0.01, SEED + index)
-            if result.reliable:
-                marginals = {label: exact.marginal(label) for label in exact.labels}
-                truth = {label: (each.mean(), each.std()) for label, each in marginals.items()}
-                own = misses(result, truth, case.prior.log_normaliser(data))
-                ratios += own
-                reliable += 1
-            if not result.reliable or max(own) > 2.5:
-                print(case.name, result.reasons or np.round(own, 1), file=sys.stderr, flush=True)
+            result = integrate_target(target_for(case.prior, data), 0.02, SEED + index)
+            held = held_against(case.name, result, exact, float(case.prior.log_normaliser(data)))
+            ratios += held.misses
+            reliable += held.reliable
+            if not held.reliable or max(held.misses) > 2.5:
+                print(case.name, result.reasons, np.round(held.misses, 1), file=sys.stderr)
         rows.append([family, *coverage_cells(len(cases), reliable, ratios)])
         all_ratios += ratios
         all_reliable += reliable
@@ -120,15 +125,15 @@ def hard():
 
 
 def right_runs(target, rng, runs):
-    """Stretches of 1,000 draws from longer chains, five to a warm-up."""
-    for _ in range(runs // 5):
-        draws = sample(target, chains=4, draws=5000, tune=1000, rng=rng, target_accept=0.9).draws
-        for start in range(0, 5000, 1000):
+    """Stretches of 1,000 draws from longer chains, ten to a warm-up."""
+    for _ in range(runs // 10):
+        draws = sample(target, chains=4, draws=10_000, tune=1000, rng=rng, target_accept=0.9).draws
+        for start in range(0, 10_000, 1000):
             yield {name: values[:, start : start + 1000] for name, values in draws.items()}
 
 
 def alarm_counts(name):
-    target, rng = continuous_target(CORPUS[name].build()), stream(SEED, name)
+    target, rng = RIGHT_MODELS[name](), stream(SEED, name)
     names, counts = list(target.program.sizes), {}
     for index in range(REFERENCES):
         integral = integrate_for_scores(target, USUAL.tolerance, SEED + index)

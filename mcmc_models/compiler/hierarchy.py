@@ -13,7 +13,14 @@ import pytensor.tensor as pt
 from pytensor.graph.replace import graph_replace
 from pytensor.graph.traversal import ancestors
 
-from mcmc_models.compiler.graphs import Array, NumpyFunction, Tensor, as_plain, over_rows
+from mcmc_models.compiler.graphs import (
+    Array,
+    NumpyFunction,
+    Tensor,
+    as_plain,
+    over_rows,
+    without_dims,
+)
 from mcmc_models.compiler.program import Program, Target
 
 #: Distributions whose last two parameters are a location and a scale, with the transform under
@@ -44,6 +51,8 @@ def _location_and_scale(program: Program, rv: Tensor) -> list[Tensor] | None:
     location, scale, value = program.at_point([as_plain(each) for each in (*parameters, value)])
     if program.point not in ancestors([scale]):
         return None
+    (point,), parts = without_dims([program.point], [location, scale, value])
+    location, scale, value = graph_replace(parts, {point: program.point}, strict=False)
     return [(part + pt.zeros_like(value)).ravel() for part in (location, scale)]
 
 

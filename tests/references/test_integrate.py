@@ -14,7 +14,7 @@ from scipy import stats
 import reports
 import validation
 from benchmarks import hard_posteriors
-from conjugate import InputError
+from conjugate import InputError, NormalKnownMean
 from tests.examples import EXAMPLES
 from validation.fitters.bridge import target_for
 from validation.references.integration import integrate_target
@@ -105,12 +105,19 @@ def test_a_seed_fixes_the_result(regression):
 
 
 def test_a_moment_that_does_not_exist_is_not_given():
-    prior, _ = EXAMPLES["known mean"]
-    heavy = type(prior)(2.0, 0.6, 2.1)
+    heavy = NormalKnownMean(2.0, 0.6, 2.1)
     result = integrate_target(target_for(heavy, heavy.observe([2.9])), 0.02, seed=1)
     exact, ours = heavy.update([2.9]).marginal("sigma2"), result.marginal("sigma2")
     assert ours.std() == exact.std() == np.inf
     assert abs(ours.mean() - exact.mean()) <= 2 * ours.mean_error()
+
+
+def test_an_sd_that_barely_exists_is_not_given_wrongly():
+    """A third of this variance lies where the probability is below 1e-40."""
+    heavy = NormalKnownMean(3.05, 0.6, 2.1)
+    result = integrate_target(target_for(heavy, heavy.observe([2.9])), 0.02, seed=1)
+    assert np.isfinite(heavy.update([2.9]).marginal("sigma2").std())
+    assert np.isnan(result.marginal("sigma2").std_error())
 
 
 def test_it_shows_as_text_json_and_a_page(schools, open_report, tmp_path):

@@ -238,3 +238,19 @@ def test_a_small_error_in_variance_is_caught_in_memory_that_does_not_grow():
     decision = judge.decide(Standard(0.002, 0.001))
     assert decision.verdict == "fail"
     assert "theta's sd is" in decision.reasons[0]
+
+
+@pytest.mark.parametrize("stretches", [1, 2])
+def test_a_sentence_on_an_sd_agrees_with_the_draws_own_sd(stretches):
+    """Cutting off the bottom eighth of a skewed posterior hardly changes its sd."""
+    skewed, rng = GammaPoisson(1.0, 0.7), np.random.default_rng(1)
+    draws = rng.exponential(1 / 0.7, (4, 4000)) + 0.19
+    judge = ReferenceJudge(ClosedForm(skewed))
+    for stretch in np.split(draws, stretches, axis=1):
+        judge.add({"theta": stretch})
+    check = judge.decide(USUAL)
+    (finding,) = [each for each in check.findings if each.kind == "sd"]
+    assert finding.size < -0.15
+    assert finding.details["own"] == pytest.approx(draws.std() * 0.7 - 1)
+    assert "theta's sd is" not in " ".join(check.reasons)
+    assert "so its shape is wrong" in " ".join(check.reasons)

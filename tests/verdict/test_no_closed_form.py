@@ -132,7 +132,7 @@ def test_a_wrong_deterministic_fails(model):
     draws = exact()
     gap = draws["b"][..., 0] - draws["b"][..., 1]
     assert validation.compare({**draws, "gap": gap}, model).verdict == "pass"
-    assert validation.compare({**draws, "gap": -gap}, model).reasons[0].startswith("gap's mean")
+    assert "gap's mean" in validation.compare({**draws, "gap": -gap}, model).reasons[0]
 
 
 def test_the_references_own_error_keeps_a_long_right_run_from_failing():

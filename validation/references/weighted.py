@@ -13,8 +13,8 @@ from conjugate.distributions import Distribution
 
 #: A tail is known as far out as this many points' worth lie beyond.
 _LEAST_BEYOND = 20
-# The density is the slope of the CDF across this much probability on each side.
-_WINDOW = 0.02
+# The density is the slope of the CDF across this much probability on each side, least and most.
+_WINDOW = (0.005, 0.04)
 _NORMAL_IQR = 1.349
 
 
@@ -69,7 +69,7 @@ class Weighted(Distribution):
         return ()
 
     def mean(self) -> Array:
-        if not self._one_point_matters(1) or self.tail_index >= 1.3:
+        if not self._far_points_matter(1) or self.tail_index >= 1.3:
             return self._mean
         lower, upper = (tail.deep_index < 1.3 for tail in self._tails)
         return np.nan if lower and upper else np.inf if upper else -np.inf
@@ -124,10 +124,11 @@ class Weighted(Distribution):
 
     def logpdf(self, x: Array) -> Array:
         q = self.cdf(x)
-        reach = np.minimum(_WINDOW, np.minimum(q, 1 - q) / 3)
+        reach = np.clip(np.minimum(q, 1 - q) / 2, *_WINDOW)
+        low, high = np.maximum(q - reach, q / 2), np.minimum(q + reach, (1 + q) / 2)
         with np.errstate(divide="ignore", invalid="ignore"):
-            density = 2 * reach / (self.ppf(q + reach) - self.ppf(q - reach))
-            return np.log(np.where(reach > 1e-12, density, 0.0))[()]
+            density = (high - low) / (self.ppf(high) - self.ppf(low))
+            return np.log(np.where((q > 1e-12) & (q < 1 - 1e-12), density, 0.0))[()]
 
     def mode(self) -> Array:
         return np.mean(self._shortest(0.1))
@@ -164,7 +165,7 @@ class Weighted(Distribution):
 
     @cached_property
     def _variance(self) -> float:
-        if self._one_point_matters(2) and self.tail_index < 2.4:
+        if self._far_points_matter(2) and self.tail_index < 2.4:
             return np.inf
         return float((self.weights * (self.values - self._mean) ** 2).sum())
 
@@ -191,10 +192,13 @@ class Weighted(Distribution):
         z = np.linspace(special.ndtri(lower.mass), -special.ndtri(upper.mass), 200)
         return self.ppf(special.ndtr(z)), special.ndtr(z)
 
-    def _one_point_matters(self, power: int) -> bool:
-        """The sum for a moment that diverges is led by its largest term, however many there are."""
+    def _far_points_matter(self, power: int) -> bool:
+        """The sum for a moment that diverges is led by its largest term, however many there are.
+
+        That for one which barely converges reaches as far out as floats do.
+        """
         terms = self.weights * abs(self.values - self._mean) ** power
-        return not terms.max() <= 0.005 * terms.sum()
+        return not max(terms.max(), terms[self.weights < 1e-20].sum()) <= 0.005 * terms.sum()
 
     def _shortest(self, probability: float) -> tuple[float, float]:
         starts = np.linspace(0, 1 - probability, 201)

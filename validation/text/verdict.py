@@ -1,5 +1,6 @@
 """The sentences of a verdict on a density or on draws."""
 
+import math
 from collections.abc import Iterable
 
 from validation.core.findings import Finding
@@ -49,27 +50,39 @@ def sentences(findings: Iterable[Finding]) -> tuple[str, ...]:
     return tuple(word(finding, PHRASES) for finding in findings)
 
 
-def _moment(finding: Finding) -> str:
+def _error(kind: str, size: float) -> str:
     """The size of a mean's error is in sds, and that of an sd's is the ratio less 1."""
-    label, size, details = finding.label, finding.size or 0.0, finding.details
-    if finding.kind == "mean":
-        error = f"{label}'s mean is {abs(size):.2g} sd too {'high' if size > 0 else 'low'}"
-    elif size > 1:
-        error = f"{label}'s sd is {1 + size:.3g} times too large"
-    else:
-        percent = float(f"{100 * abs(size):.2g}")
-        error = f"{label}'s sd is {percent:g}% too {'large' if size > 0 else 'small'}"
+    if kind == "mean":
+        return f"{abs(size):.2g} sd too {'high' if size > 0 else 'low'}"
+    if size > 1:
+        return f"{1 + size:.3g} times too large"
+    percent = float(f"{100 * abs(size):.2g}")
+    return f"{percent:g}% too {'large' if size > 0 else 'small'}"
+
+
+def _moment(finding: Finding) -> str:
+    kind, label, details = finding.kind, finding.label, finding.details
+    error = _error(kind, finding.size or 0.0)
     if details.get("stein"):
-        error = f"the Stein scores are as if {' were '.join(error.rsplit(' is ', 1))}"
-        if "chain" not in details:
-            return f"T{error[1:]}, or its dependence on the others were wrong."
-    if "chain" in details:
-        opening = "The chains disagree: in" if details["disagree"] else "In"
-        return f"{opening} chain {details['chain']}, {error}."
-    if details.get("closer_alone"):
-        hint = "On its own it is closer, so the dependence is wrong."
-        return f"Given the other parameters, {error}. {hint}"
-    return f"Given the other parameters, {error}." if details.get("conditional") else f"{error}."
+        clause = f"the Stein scores are as if {label}'s {kind} were {error}"
+        clause += ", or its dependence on the others were wrong"
+    elif details.get("conditional"):
+        clause = f"given the other parameters, {label}'s {kind} is {error}"
+        if details["closer_alone"]:
+            clause += ". On its own it is closer, so the dependence is wrong"
+    elif "own" in details:
+        clause = f"mapped onto a normal by its exact quantiles, {label} has "
+        clause += f"{'a mean' if kind == 'mean' else 'an sd'} {error}"
+        if math.isfinite(details["own"]):
+            clause += f". Its own {kind} is {_error(kind, details['own'])}, so its shape is wrong"
+    elif "chain" in details:
+        clause = f"{label}'s {kind} is {error}"
+    else:
+        return f"{label}'s {kind} is {error}."
+    if "chain" not in details:
+        return f"{clause[0].upper()}{clause[1:]}."
+    opening = "The chains disagree: in" if details["disagree"] else "In"
+    return f"{opening} chain {details['chain']}, {clause}."
 
 
 def _tails(finding: Finding) -> str:
@@ -111,9 +124,10 @@ def _stein_tail(finding: Finding) -> str:
 
 def _integrated(finding: Finding) -> str:
     return (
-        f"The posterior was integrated on {finding.details['points']:,} points, and "
-        f"{counted(finding.details['modes'], 'mode')} found. Each mean and sd below is within "
-        f"{finding.size:.2g} posterior sds of the truth, at 95% confidence."
+        f"The posterior was integrated on {finding.details['points']:,} points, after a search "
+        f"that found {counted(finding.details['modes'], 'mode')}."
+        f" Each mean and sd below is within {finding.size:.2g} posterior sds of the truth, at 95% "
+        "confidence."
     )
 
 

@@ -14,6 +14,7 @@ from validation.references.weighted import Weighted
 
 #: The share of the points' weight that lies beyond the place that is looked at.
 _EDGE = 0.0005
+_MOST_A_SCRAMBLE = 8192
 
 
 class _Section:
@@ -33,10 +34,13 @@ class _Section:
 
 def mass_beyond(landscape: Landscape, points: Points, coordinate: int) -> float:
     """Roughly, the posterior's share that lies past the points' edge, on the worse side."""
-    marginal = Weighted(points.points[..., coordinate], points.weights)
+    length = min(points.weights.shape[1], _MOST_A_SCRAMBLE)
+    weights = points.weights[:, :length] / points.weights[:, :length].sum()
+    rows = landscape.hierarchy.from_sampler(points.points[:, :length].reshape(weights.size, -1))
+    marginal = Weighted(rows[:, coordinate].reshape(weights.shape), weights)
     low, lower, middle, upper, high = marginal.ppf(np.array([_EDGE, 0.25, 0.5, 0.75, 1 - _EDGE]))
     step = (upper - lower) / 2
-    rows = points.as_pilot().rows
+    rows = rows[weights.ravel() > 1e-3 * weights.mean()]
     frame = np.diag(
         0.1 * np.delete(np.subtract(*np.quantile(rows, [0.75, 0.25], axis=0)), coordinate)
     )

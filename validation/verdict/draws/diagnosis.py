@@ -1,6 +1,7 @@
 """From the scores that are off to the few findings that explain them."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,8 +10,8 @@ from validation.core.findings import Finding
 from validation.core.reference import ScoreMeans
 from validation.verdict.draws.scores import TAIL_MASS, Score, ScoreSet
 
-#: For a label, the error of its marginal mean (in sds) and of its sd (as a ratio less 1), or nan.
-type MarginalErrors = Callable[[str], tuple[float, float]]
+#: For a label and a chain or None: the error of its mean, in sds, and of its sd, as a ratio less 1.
+type MarginalErrors = Callable[[str, int | None], tuple[float, float]]
 
 _MOST_FINDINGS = 4
 
@@ -24,7 +25,7 @@ def diagnose(
     marginals: MarginalErrors,
 ) -> list[Finding]:
     """One fault moves many scores, so a coordinate's mean and sd speak for its lesser scores."""
-    findings = _odd_chain(scores, by_chain, chain_off, any_pooled=off.any())
+    findings = _odd_chain(scores, by_chain, chain_off, off.any(), marginals)
     location, spread = scores.rows("location"), scores.rows("spread")
     shifts = pooled.mean[location]
     excesses = scores.sd_excess(shifts, pooled.mean[spread])
@@ -36,7 +37,7 @@ def diagnose(
             explained[i] = abs(shifts[i]) + 2.5 * abs(excesses[i])
         if not explained[i] or repeats or len(findings) >= _MOST_FINDINGS:
             continue
-        own_shift, own_excess = marginals(scores.labels[i])
+        own_shift, own_excess = marginals(scores.labels[i], None)
         if off[location][i]:
             findings.append(_moment("mean", scores, i, shifts[i], own_shift))
         if wrong_sd[i]:
@@ -52,18 +53,22 @@ def diagnose(
     return findings[:_MOST_FINDINGS]
 
 
-def _moment(kind: str, scores: ScoreSet, i: int, conditional: float, own: float) -> Finding:
-    """Scores are conditional on earlier parameters; the parameter's own error is plainer."""
-    if own / conditional > 0.5:
+def _moment(kind: str, scores: ScoreSet, i: int, scored: float, own: float) -> Finding:
+    """Scores are conditional, and on the normal scale. The parameter's own error is plainer."""
+    if own / scored > 0.5:
         return Finding(kind, scores.labels[i], own)
-    if not scores.is_conditional(i):
-        return Finding(kind, scores.labels[i], conditional)
-    details = {"conditional": True, "closer_alone": not np.isnan(own)}
-    return Finding(kind, scores.labels[i], conditional, details)
+    if scores.is_conditional(i):
+        details = {"conditional": True, "closer_alone": not np.isnan(own)}
+        return Finding(kind, scores.labels[i], scored, details)
+    return Finding(kind, scores.labels[i], scored, {"own": own})
 
 
 def _odd_chain(
-    scores: ScoreSet, by_chain: ScoreMeans, chain_off: Array, any_pooled: bool
+    scores: ScoreSet,
+    by_chain: ScoreMeans,
+    chain_off: Array,
+    any_pooled: bool,
+    marginals: MarginalErrors,
 ) -> list[Finding]:
     """The chain that is furthest off, if it differs from the rest or is all that was caught."""
     deviation = np.where(chain_off, abs(by_chain.mean), 0)
@@ -74,8 +79,12 @@ def _odd_chain(
     i = index % len(scores.labels)
     shift = by_chain.mean[chain, i]
     excess = scores.sd_excess(shift, by_chain.mean[chain, i + len(scores.labels)])
-    kind, size = ("mean", shift) if abs(shift) > abs(excess) else ("sd", excess)
-    return [Finding(kind, scores.labels[i], size, {"chain": chain, "disagree": disagree})]
+    own_shift, own_excess = marginals(scores.labels[i], int(chain))
+    if abs(shift) > abs(excess):
+        found = _moment("mean", scores, i, shift, own_shift)
+    else:
+        found = _moment("sd", scores, i, excess, own_excess)
+    return [replace(found, details={**found.details, "chain": chain, "disagree": disagree})]
 
 
 def _other(scores: ScoreSet, score: Score, mean: float) -> Finding:

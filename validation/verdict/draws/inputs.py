@@ -34,7 +34,8 @@ def read(
     axes: Axes | None = None,
 ) -> dict[str, Array]:
     """Variables with named dimensions are brought into the order of ``axes``."""
-    refuse_weights(draws)
+    named = [rule for rule in (variables or {}).values() if isinstance(rule, str)]
+    refuse_weights(draws, [*named, *(parameter.name for parameter in parameters)])
     found, axes = variables_of(draws), axes or {}
     translate = Translation(parameters, [str(name) for name in found], variables, "the draws")
     for parameter, rule in (variables or {}).items():

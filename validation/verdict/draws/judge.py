@@ -27,12 +27,19 @@ class Judge(ABC):
         #: The first stretch, which is all that is kept.
         self.first: dict[str, Array] = {}
         self.chains = self.length = 0
+        #: By label, for each chain: the sums of the draws less the first one, and of their squares.
+        self._powers: dict[str, Array] = {}
 
     def add(self, draws: Values, predicted: Array = None) -> None:
         by_label = self._by_label(draws)
         self.first = self.first or by_label
         self.chains, added = next(iter(draws.values())).shape[:2]
         self.length += added
+        with np.errstate(all="ignore"):
+            for label, values in by_label.items() if self.reference else ():
+                offsets = values - self.first[label].flat[0]
+                powers = np.stack([offsets.sum(1), (offsets**2).sum(1)])
+                self._powers[label] = self._powers.get(label, 0) + powers
         if not self._impossible:
             self._impossible = self._score(draws, predicted) or copied_or_stuck(by_label)
 
@@ -58,13 +65,13 @@ class Judge(ABC):
     def _note_axes(self, uniforms: Array) -> None:
         self._swapped = not self.sums.length and looks_swapped(uniforms)
 
-    def _marginal_errors(self, label: str) -> tuple[float, float]:
-        """nan unless there is a reference, and all the draws are at hand."""
-        values = self.first.get(label)
-        if self.reference is None or values is None or values.shape[1] < self.length:
-            return np.nan, np.nan
-        exact = self.reference.marginal(label)
-        if not np.isfinite(exact.std()):
+    def _marginal_errors(self, label: str, chain: int | None = None) -> tuple[float, float]:
+        """Of one chain, or of all; nan unless a reference gives the label an sd."""
+        exact = self.reference.marginal(label) if self.reference and label in self._powers else None
+        if exact is None or not np.isfinite(exact.std()):
             return np.nan, np.nan
         with np.errstate(all="ignore"):
-            return (values.mean() - exact.mean()) / exact.std(), values.std() / exact.std() - 1
+            powers = self._powers[label] / self.length
+            offset, square = powers.mean(1) if chain is None else powers[:, chain]
+            shift = self.first[label].flat[0] - exact.mean() + offset
+            return shift / exact.std(), np.sqrt(max(square - offset**2, 0)) / exact.std() - 1

@@ -1,7 +1,7 @@
 """What a sampler stores beside its draws: divergences, and the weights of importance sampling."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -24,10 +24,10 @@ def count_divergences(draws: Any) -> int | None:
     return None
 
 
-def refuse_weights(draws: Any) -> None:
-    """Weighted draws follow the posterior only together with their weights."""
+def refuse_weights(draws: Any, parameters: Collection[str] = ()) -> None:
+    """Weighted draws follow the posterior only with their weights. No parameter is a weight."""
     for name, weights in _records(draws, f"{_WEIGHTS}|{_PERHAPS_WEIGHTS}"):
-        if weights.size < 2 or (weights == weights.flat[0]).all():
+        if name in parameters or weights.size < 2 or (weights == weights.flat[0]).all():
             continue
         sums = (weights.sum(), weights.sum(axis=-1))
         normalised = (weights >= 0).all() and any(np.allclose(s, 1, atol=1e-3) for s in sums)
