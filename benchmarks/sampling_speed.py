@@ -64,18 +64,19 @@ def whole_suite():
             process(OURS, *command, repeats=1, env=empty_caches(folder)) for _ in range(2)
         )
         results = json.loads(saved.read_text())["cases"]
-        built = (each.build(SEED) for each in plan(list(FAMILIES), ["nutpie"], None))
+        built = [each.build(SEED) for each in plan(list(FAMILIES), ["nutpie"], None)]
         same_work = [
             (as_numbers(case.prior), case.prior.observe(**case.data), result["comparison"]["draws"])
-            for case, result in zip(built, results, strict=True)
+            for case, result in zip(built, results[: len(built)], strict=True)
         ]
         cases.write_bytes(pickle.dumps(same_work))
         loop = process(
             PEER, "-c", _THEIR_LOOP, cases, repeats=1, cwd=ROOT, env=empty_caches(f"{folder}/peer")
         )
     work = f"`conjucheck validate`, {len(results)} cases, from empty caches"
+    note = f"the loop fits the {len(built)} conjugate cases, with the same draws"
     return [
-        row(work, cold, "a loop of pm.sample and az.summary", loop, 4, "the same cases and draws"),
+        row(work, cold, "a loop of pm.sample and az.summary", loop, 15, note),
         row("a second `conjucheck validate`", warm, "the first", cold, 1),
     ]
 
