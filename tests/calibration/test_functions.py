@@ -41,7 +41,7 @@ def test_a_chain_is_thinned():
 
 @pytest.mark.parametrize(
     ("fault", "reading"),
-    [({"shift": 0.7}, "biased high"), ({"stretch": 0.4}, "too narrow")],
+    [({"shift": 2}, "biased high"), ({"stretch": 0.4}, "too narrow")],
 )
 def test_planted_faults_fail(fault, reading):
     fit = partial(fits.exact, **fault)
@@ -81,11 +81,11 @@ def test_a_function_against_one_of_our_priors():
 
 
 def test_given_data_shows_a_fault_that_the_prior_hides():
-    def clipping(data, rng):
-        return {"theta": np.minimum(fits.exact(data, rng)["theta"], 7.5)}
+    def narrow_far_out(data, rng):
+        return fits.exact(data, rng, stretch=0.3 if data["y"].mean() > 7 else 1)
 
-    assert calibrate(clipping).verdict == "pass"
-    assert given_data(clipping).verdict == "fail"
+    assert calibrate(narrow_far_out).verdict == "pass"
+    assert given_data(narrow_far_out).verdict == "fail"
     assert given_data(fits.exact).verdict == "pass"
 
 

@@ -34,7 +34,7 @@ def truths(model, name, count=400, **recipe):
 
 
 def test_a_function_on_a_model_is_held_to_its_log_likelihood():
-    assert calibrate(mean_model(), sampler=fits.exact).verdict == "pass"
+    assert sbc(mean_model(), sampler=fits.exact, seed=1, workers=1).verdict == "pass"
     result = calibrate(mean_model(), sampler=fits.prior)
     assert [q.label for q in result.quantities if q.verdict == "fail"] == ["log likelihood"]
     assert calibrate(mean_model(), sampler=fits.exact, given_data=True).verdict == "pass"
@@ -58,7 +58,10 @@ def test_given_data_needs_no_proper_prior_and_fits_both_data_sets():
     result = calibrate(mean_model(lambda: pm.Flat("theta")), given_data=True)
     assert (result.verdict, result.given_data) == ("pass", True)
     replays = [result.replay(index) for index in range(40)]
-    assert stats.kstest([r.truth["theta"] for r in replays], "norm", (10, 3 / 8**0.5)).pvalue > 1e-4
+    assert (
+        stats.kstest([r.truth["theta"] for r in replays], stats.norm(10, 3 / 8**0.5).cdf).pvalue
+        > 1e-4
+    )
     errors = [r.draws["theta"] - np.r_[REAL, r.data["y"]].mean() for r in replays]
     assert np.std(errors) == pytest.approx(3 / 4, rel=0.08)
 
