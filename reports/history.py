@@ -14,7 +14,9 @@ def page(found: History) -> Page:
     figures = {
         "studies": _forests(found),
         "prior": [
-            _densities(found, "The prior for a new study", found.outcome, "exact", "mixture")
+            _densities(
+                found, "The prior for a new study", histories.subject(found), "exact", "mixture"
+            )
         ],
         "heterogeneity": [
             _densities(
@@ -40,9 +42,14 @@ def _forests(found: History) -> list[Forest]:
     level = f"{100 * found.level:.10g}%"
     return [
         Forest(
-            f"Each study alone, with {level} intervals", found.outcome, [first, *alone], math.nan
+            f"Each study alone, with {level} intervals",
+            histories.subject(found),
+            [first, *alone],
+            math.nan,
         ),
-        Forest("Each study, given all of them", found.outcome, [first, *shrunk], math.nan),
+        Forest(
+            "Each study, given all of them", histories.subject(found), [first, *shrunk], math.nan
+        ),
     ]
 
 
@@ -55,10 +62,12 @@ def _densities(found: History, caption: str, x_label: str, *keys: str) -> Chart:
 
 def _sensitivity(found: History) -> Forest:
     rows = [
-        (f"scale {row.heterogeneity_sd:.3g}", (new.interval[0], new.median, new.interval[1]))
+        (f"HalfNormal({row.heterogeneity_sd:.3g})", (new.interval[0], new.median, new.interval[1]))
         for row in sorted(
             found.sensitivity, key=lambda r: r.heterogeneity_sd != found.heterogeneity_sd
         )
         if (new := row.new_study)
     ]
-    return Forest("A new study, under each prior on heterogeneity", found.outcome, rows, math.nan)
+    return Forest(
+        "A new study, under each prior on heterogeneity", histories.subject(found), rows, math.nan
+    )

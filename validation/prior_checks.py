@@ -20,7 +20,8 @@ from validation.priors.family_analysis import FamilyAnalysis
 from validation.priors.result import PriorCheck, answer
 from validation.trials.arm import ONLY_ARM
 from validation.trials.arms_analysis import ArmsAnalysis
-from validation.trials.prior_alone import PriorAlone, compares, describe_prior
+from validation.trials.claims import compares, groups_compared
+from validation.trials.prior_alone import PriorAlone, describe_prior
 
 if TYPE_CHECKING:
     import pymc as pm
@@ -66,7 +67,7 @@ def check_prior(
     summary
         In place of ``y``: the arguments of ``prior.update_summary``, or those of each arm.
     by
-        A group's label for each row.
+        A group's label for each row. If the claim names groups, each is an arm with this prior.
     names
         A name for each parameter's label, such as ``{"beta[1]": "age"}``.
     level
@@ -113,6 +114,13 @@ def check_prior(
         if mcmc or by is not None or common.pop("alternatives"):
             raise InputError("alternatives, groups and the MCMC cross-check all need data")
         return describe_prior(prior, claim, **common, unit=unit, design=options)
+    if isinstance(prior, Family) and (groups := groups_compared(prior, claim, by, names or {})):
+        if mcmc:
+            raise InputError("the MCMC cross-check is of one posterior, not of a comparison")
+        prior = dict.fromkeys(groups, prior)
+        for name, other in common["alternatives"].items():
+            if isinstance(other, Family):
+                common["alternatives"][name] = dict.fromkeys(groups, other)
     analysis: Analysis
     if isinstance(prior, Mapping):
         analysis = ArmsAnalysis(prior, y, claim, **common, summary=summary, by=by, design=options)

@@ -2,7 +2,7 @@
 
 Each is a difference on some scale. ``subtract`` integrates any two distributions through their
 quantiles, and keeps the digits of a tiny probability. Searches over priors and over outcomes need
-thousands of probabilities between betas or gammas, so here are two rules that take no quantiles.
+thousands of probabilities between betas, gammas or t's, so here are two rules without quantiles.
 """
 
 from collections.abc import Iterator
@@ -10,14 +10,16 @@ from dataclasses import dataclass, fields, replace
 from typing import ClassVar
 
 import numpy as np
+from scipy import special
 
 from conjugate.arrays import Array, Floats, Numbers, Shape
-from conjugate.distributions import Beta, Distribution, Gamma, subtract
+from conjugate.distributions import Beta, Distribution, Gamma, Normal, StudentT, subtract
 from conjugate.distributions.base import Inverted
 from conjugate.distributions.quadrature import panels
 from conjugate.distributions.rescaled import Exponentiated
+from conjugate.distributions.roots import find_root
 from conjugate.distributions.scales import Scale, mean_of_power, on_scale, parts
-from conjugate.parameters import POSITIVE, UNIT_INTERVAL, Support
+from conjugate.parameters import POSITIVE, REAL, UNIT_INTERVAL, Support
 
 #: Where panels are cut, in sds from the peak of a logit or a log.
 _HALF = np.array([1, 2, 3, 4.5, 7, 11, 17, 28, 50])
@@ -36,9 +38,15 @@ def exact_gap(first: Distribution, second: Distribution | None, scale: Scale) ->
 
 def gap(first: Distribution, second: Distribution | None, scale: Scale) -> Distribution:
     """The same, but far quicker, with probabilities that are good to 1e-6 at the worst."""
-    if second is None or not isinstance(parts(first)[0][1], Beta | Gamma):
+    if second is None or not all(_takes_panels(each) for _, each in parts(first) + parts(second)):
         return exact_gap(first, second, scale)
     return _Gap(first, second, scale, on_scale(first, scale), on_scale(second, scale))
+
+
+def _takes_panels(part: Distribution) -> bool:
+    if isinstance(part, StudentT):
+        return bool(np.all(part.df > 2))
+    return isinstance(part, Beta | Gamma)
 
 
 def ratio(first: Distribution, second: Distribution | None, scale: Scale) -> Distribution:
@@ -94,9 +102,21 @@ class _Gap(Inverted):
         return self._summed(x, density=False).clip(0, 1)
 
     def _quantile(self, q: Array, *, upper: bool) -> Array:
+        score = special.ndtri(np.clip(q, 1e-12, 1 - 1e-12)) * (-1 if upper else 1)
+        mean, sd = self.mean(), self.std()
         # By Chebyshev's inequality.
-        reach = self.std() / np.sqrt(np.maximum(np.minimum(q, 1 - np.asarray(q)), 1e-300))
-        low, high = (np.clip(self.mean() + side * reach, *self.support()) for side in (-1, 1))
+        reach = sd / np.sqrt(special.ndtr(-abs(score)))
+        low, high = (np.clip(mean + side * reach, *self.support()) for side in (-1, 1))
+
+        def excess(x: Array) -> tuple[Array, Array]:
+            own = special.ndtri(self.cdf(x))
+            return own - score, self.pdf(x) / Normal(0.0, 1.0).pdf(own)
+
+        start = np.clip(mean + score * sd, (mean + 9 * low) / 10, (mean + 9 * high) / 10)
+        root = find_root(excess, low, high, start, 1e-5 * sd)
+        # Beside a pole, a tiny step is no sign of being close.
+        if np.all(abs(special.ndtri(self.cdf(root)) - score) < 1e-6):
+            return root[()]
         return self.invert(q, low, high, upper=upper)
 
     def landmarks(self) -> Floats:
@@ -121,17 +141,20 @@ def _pairs(
 
 
 def _support(distribution: Distribution) -> Support:
+    if isinstance(distribution, StudentT):
+        return REAL
     return UNIT_INTERVAL if isinstance(distribution, Beta) else POSITIVE
 
 
 def _cuts(distribution: Distribution, axes: int) -> Array:
     """On the logit or log scale. With a shape below 1, a power law runs up to the same bend."""
+    scores = _CUTS.reshape((-1,) + (1,) * axes)
+    if isinstance(distribution, StudentT):
+        return distribution.loc + distribution.scale * 6 * np.sinh(scores / 6)
     shapes = ("a", "b") if isinstance(distribution, Beta) else ("a",)
     bell = replace(distribution, **{k: np.maximum(getattr(distribution, k), 1) for k in shapes})
     support = _support(bell)
-    cuts = support.unconstrain(bell.mean()) + _width(bell, support) * _CUTS.reshape(
-        (-1,) + (1,) * axes
-    )
+    cuts = support.unconstrain(bell.mean()) + _width(bell, support) * scores
     # Nearer to 1 than this, floats are too coarse.
     return np.minimum(cuts, 20) if support is UNIT_INTERVAL else cuts
 

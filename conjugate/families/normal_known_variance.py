@@ -139,8 +139,8 @@ class NormalKnownVariance(Family):
     def _stated_data_var(self) -> Floats:
         if not self.known:
             raise UndefinedError(
-                "this needs the spread of one observation: give the prior exactly one of "
-                "data_sd=, data_var=, or give an estimate with its se"
+                "the prior does not say how much one observation varies; that takes exactly one "
+                "of data_sd=, data_var="
             )
         return self.data_var
 

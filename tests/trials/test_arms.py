@@ -84,6 +84,11 @@ def test_error_rates_against_a_sum_over_outcomes(check):
     assert check.decision_rule.type_one_error == pytest.approx(np.sum(masses(0) * met))
     for point in check.decision_rule.power:
         assert np.sum(masses(point.truth) * met) == pytest.approx(point.power, abs=1e-6)
+    worst = check.decision_rule.worst
+    rates = np.linspace(*worst.within, 500)[:, None, None]
+    errors = (stats.binom.pmf(a, 24, rates) * stats.binom.pmf(b, 6, rates) * met).sum((1, 2))
+    assert worst.type_one_error == pytest.approx(errors.max(), rel=1e-4)
+    assert errors.max() > 0.15 and "type I error" in check.opening()[0]
     curve = check.accuracy.curve
     effect = curve.x[20]
     ours, usual = after[0].mean() - after[1].mean() - effect, a / 24 - b / 6 - effect
@@ -121,6 +126,18 @@ def test_the_best_of_three_with_a_prior_each_or_one_for_all():
             [0.0654, 0.8934, 0.0412], abs=1e-4
         )
         assert found.expected_loss["B"] == pytest.approx(0.000459, abs=5e-7)
+
+
+def test_one_prior_for_groups_that_the_claim_compares():
+    prior, other = NormalKnownVariance(0, sd=10, data_sd=8), NormalKnownVariance(0, sd=2, data_sd=8)
+    rows = {"y": [9.0, 5.5, -1.0, 0.5, 3.0], "by": ["FT", "FT", "Cont", "Cont", "CBT"]}
+    found = check_prior(prior, claim="FT - Cont > 0", alternatives=[other], **rows)
+    for each, row in zip((prior, other), found.alternatives, strict=False):
+        expected = each.update([9.0, 5.5]).probability_greater(each.update([-1.0, 0.5]))
+        assert row.claim_probability == pytest.approx(expected)
+    assert len(found.probability_best) == 3
+    with pytest.raises(InputError, match="names 'Ctrl'"):
+        check_prior(prior, claim="FT - Ctrl > 0", **rows)
 
 
 def test_a_ratio_of_rates_does_not_depend_on_the_unit():
@@ -170,6 +187,7 @@ def test_great(summary):
     in_events = check_prior(counted, summary=summary, claim="theta < 0", unit="events")
     assert in_events.effective_sample_size == pytest.approx(236.7, abs=0.05)
     assert in_events.claim_probability == pytest.approx(found.claim_probability)
+    assert "After data worth 30.5 events" in in_events.describe()
     assert ("exp(theta)" in in_events.posterior) == ("se" not in summary)
 
 

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from conjucheck.literals import parse_prior
 from conjugate import BetaBinomial, GammaPoisson, InputError, NormalKnownVariance
 from tests.trials import simulation
 from tests.trials.published import ACTIVE, FLAT, PLACEBO, ROBUST
@@ -142,11 +143,12 @@ def test_one_arm_agrees_with_the_prior_check():
 
 def test_the_report_leads_with_the_worst_type_one_error():
     trial = spondylitis(placebo=ROBUST, alternatives={"full": PLACEBO}, drift=(0.1, 0.9))
-    stated, full, vague = trial.appraisal.candidates
+    stated, full, flat = trial.appraisal.candidates
     drift = np.linspace(0.1, 0.9, 801)
     errors = trial.power(active=drift, placebo=drift)
     assert stated.worst.type_one_error == pytest.approx(errors.max(), rel=1e-5)
-    assert vague.worst.type_one_error < errors.max() < full.worst.type_one_error
+    assert parse_prior(flat.prior_calls["placebo"]).a == pytest.approx(1)
+    assert flat.worst.type_one_error < errors.max() < full.worst.type_one_error
     assert f"worst type I error is {100 * errors.max():.3g}%" in trial.describe().split("\n")[1]
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from conjugate.arrays import Array
 from validation.core.findings import Finding
+from validation.core.plan_answers import Worst
 from validation.core.results import FIGURE
 from validation.core.summaries import Curve, Interval
 
@@ -304,6 +305,9 @@ class DecisionRule:
     curve: Curve = field(metadata=FIGURE, compare=False)
     #: The true value that ``type_one_error`` is for; nan for the claim's bound.
     at: float = math.nan
+    #: With two arms: the control, and the worst error wherever its prior's interval lets it be.
+    control: str | None = None
+    worst: Worst | None = None
 
 
 @dataclass(frozen=True)

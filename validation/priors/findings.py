@@ -67,6 +67,7 @@ def _of_errors(check: Answers) -> Iterator[Finding]:
     ]
     if rule := check.decision_rule:
         rates.append((rule.type_one_error, rule.type_one_error_mcse))
+        rates += [(rule.worst.type_one_error, 0.0)] if rule.worst else []
     inflated = [r for r in rates if r[0] - 2 * r[1] > _INFLATED * (1 - check.threshold)]
     if inflated:
         rate, error = max(inflated)

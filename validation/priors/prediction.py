@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from conjugate import Family, InputError
+from conjugate import Family, InputError, UndefinedError
 from conjugate.appraisal import Predicting, declared
 from conjugate.arrays import Array, Values
 from validation.core.prior_answers import Prediction
@@ -17,9 +17,9 @@ _MOST_BINS = 30
 def predict(family: Family, observed: Observed, level: float) -> Prediction:
     data = observed.data
     design = family.one_more(data)[1] if data else {}
-    new = family.predictive(**design)
     if is_of_a_total(family, data):
         return _of_the_total(family, observed, level)
+    new = family.predictive(**design)
     low, high = map(float, new.interval(level))
     ends = np.r_[plot_range(new), [data["y"].min(), data["y"].max()] if data else []]
     x = np.union1d(np.linspace(ends.min(), ends.max(), 80), np.linspace(ends[0], ends[1], 40))
@@ -35,7 +35,11 @@ def predict(family: Family, observed: Observed, level: float) -> Prediction:
 
 def is_of_a_total(family: Family, data: Values) -> bool:
     """One count says little if it is 0 or 1, or if only the total of such counts is known."""
-    new = family.predictive(**(family.one_more(data)[1] if data else {}))
+    try:
+        new = family.predictive(**(family.one_more(data)[1] if data else {}))
+    except UndefinedError:
+        # Where only an estimate is given, nothing may be known of one observation.
+        return not data and family.proper
     return new.discrete and bool(not data or new.support()[1] == 1)
 
 
@@ -44,9 +48,11 @@ def _of_the_total(family: Family, observed: Observed, level: float) -> Predictio
     low, high = map(float, total.interval(level))
     first, last = plot_range(total)
     x = np.r_[np.linspace(min(first, seen), max(last, seen), 80), np.linspace(first, last, 40)]
-    x = np.unique(x.round().clip(0))
+    x = np.unique(x.round().clip(0) if total.discrete else x)
     mean, sd = float(total.mean()), float(total.std())
-    return Prediction({}, mean, sd, (low, high), Curve(x, total.pdf(x)), True, name, float(seen))
+    return Prediction(
+        {}, mean, sd, (low, high), Curve(x, total.pdf(x)), total.discrete, name, float(seen)
+    )
 
 
 def histogram(y: Array, discrete: bool) -> Curve:

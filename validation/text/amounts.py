@@ -98,6 +98,9 @@ def amount(size: float, unit: str) -> str:
 
 def data_amount(size: float, unit: str, outcome: str | None) -> str:
     """Such as "9 observations of wing" or "24 patients with outcome cured"."""
+    if not float(size).is_integer() and "exposure" not in unit:
+        # An estimate has no count of its own, only the size that its standard error implies.
+        return f"data worth {amount(size, unit)}"
     if not outcome:
         return amount(size, unit)
     return f"{amount(size, unit)} {'of' if unit == 'observations' else 'with outcome'} {outcome}"

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from validation.text import wording
 
+_LONG = 120
+
 
 class TextTable(NamedTuple):
     header: Sequence[str]
@@ -12,7 +14,11 @@ class TextTable(NamedTuple):
     caption: str
 
     def __str__(self) -> str:
-        return f"{self.caption}\n{wording.table(self.header, self.rows)}"
+        if self.header[-1] != "definition" or all(len(row[-1]) < _LONG for row in self.rows):
+            return f"{self.caption}\n{wording.table(self.header, self.rows)}"
+        # As a column, long calls would push every row past the terminal's edge.
+        listed = (f"{': '.join(row[:-1])}\n    {row[-1]}" for row in self.rows)
+        return "\n".join([self.caption, *listed])
 
 
 class Code(str):

@@ -25,12 +25,12 @@ def story(found: HistoryAnswers) -> Story:
         Section("heterogeneity", "How much do the studies differ?", list(_heterogeneity(found))),
         Section("sensitivity", "What does the prior on heterogeneity decide?", [*_others(found)]),
     ]
-    title = f"A prior for {_subject(found)} from {_how_many(found)}"
+    title = f"A prior for the {subject(found)} from {_how_many(found)}"
     return Story(title, list(_opening(found)), sections, _prior_decides(found))
 
 
-def _subject(found: HistoryAnswers) -> str:
-    return f"the {found.kind}" + ("" if found.outcome == found.kind else f" of {found.outcome}")
+def subject(found: HistoryAnswers) -> str:
+    return found.kind + ("" if found.outcome == found.kind else f" of {found.outcome}")
 
 
 def _how_many(found: HistoryAnswers) -> str:
@@ -62,13 +62,13 @@ def _opening(found: HistoryAnswers) -> Iterator[str]:
     new, tau = found.new_study, found.heterogeneity
     level, worth = percentage(found.level), _rounded(found.effective_sample_size)
     yield (
-        f"In a new study, {_subject(found)} has a median of {_median(new)} ({level} interval "
+        f"In a new study, the {subject(found)} has a median of {_median(new)} ({level} interval "
         f"{interval(new.interval)})."
     )
     yield (
         f"This prior is worth {amount(worth, found.unit)} (by "
-        f"{found.effective_sample_size_method}), from {large(_rounded_total(found))} in "
-        f"{_how_many(found)}."
+        f"{found.effective_sample_size_method}), where the "
+        f"{'study' if len(found.studies) == 1 else 'studies'} had {large(_rounded_total(found))}."
     )
     stated = f"HalfNormal({found.heterogeneity_sd:.6g})"
     if len(found.studies) == 1:
@@ -91,8 +91,9 @@ def _opening(found: HistoryAnswers) -> Iterator[str]:
             for row in pair
         )
         yield (
-            f"With half the scale of the prior on heterogeneity, {stated}, the worth is {halved}; "
-            f"with twice the scale, {doubled}."
+            f"If the prior on heterogeneity were HalfNormal({pair[0].heterogeneity_sd:.6g}) and "
+            f"not {stated}, the worth would be {halved}; under "
+            f"HalfNormal({pair[1].heterogeneity_sd:.6g}), {doubled}."
         )
     if found.kind != "mean" and not any(study.y for study in found.studies):
         yield (

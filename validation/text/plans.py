@@ -25,7 +25,10 @@ def story(plan: Appraisal) -> Story:
     stated = plan.candidates[0]
     highest = stated.worst.type_one_error if stated.worst else stated.type_one_error
     warns = highest > _INFLATED * plan.nominal and not plan.seen
-    return Story(f"Plan for {listed(list(plan.criteria))}", list(_opening(plan)), sections, warns)
+    title = f"Plan for {listed(list(plan.criteria))}"
+    if warns:
+        title += f": the type I error reaches {percent(highest)}"
+    return Story(title, list(_opening(plan)), sections, warns)
 
 
 def _error_name(plan: Appraisal) -> str:
@@ -69,20 +72,20 @@ def _opening(plan: Appraisal) -> Iterator[str]:
         yield "Every outcome meets the rule, so the trial cannot fail."
     if stated.worst and plan.control:
         worst = stated.worst
-        low, high = (_value(plan, end) for end in worst.within)
-        edge = ", the end of that range" if worst.control in worst.within else ""
         yield (
-            f"The worst {error} is {percent(worst.type_one_error)} as the true value of "
-            f"{plan.control} runs from {low} to {high}, at {_value(plan, worst.control)}{edge}"
-            + ("." if plan.seen else f"; {nominal}.")
+            f"The worst {error} is {percent(worst.type_one_error)}, if {plan.control} is truly "
+            f"{_value(plan, worst.control)}" + ("." if plan.seen else f"; {nominal}.")
         )
+        low, high = (_value(plan, end) for end in worst.within)
+        tried = f"True values of {plan.control} from {low} to {high} were tried"
+        yield tried + (", and it may be higher beyond." if worst.control in worst.within else ".")
         at = f"With {plan.control} at {_value(plan, plan.truth[plan.control])}"
-        text = f"{at} it is {percent(stated.type_one_error)}"
+        text = f"{at} the {error} is {percent(stated.type_one_error)}"
         if (plausible := stated.worst_plausible) and plausible.within != worst.within:
             low, high = (_value(plan, end) for end in plausible.within)
             text += (
-                f", and where its {'posterior' if plan.seen else 'prior'} is 95% sure that it "
-                f"lies, from {low} to {high}, at most {percent(plausible.type_one_error)}"
+                f"; from {low} to {high}, within its {'posterior' if plan.seen else 'prior'}'s 95% "
+                f"interval, it is at most {percent(plausible.type_one_error)}"
             )
         if not math.isnan(stated.type_one_error):
             yield text + "."

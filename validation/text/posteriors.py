@@ -4,7 +4,6 @@ from collections.abc import Mapping
 
 from validation.core.summaries import MarginalSummary, Posteriors
 from validation.text.amounts import (
-    amount,
     chance,
     data_amount,
     figure,
@@ -110,5 +109,5 @@ def opening(result: Posteriors) -> list[str]:
 
 
 def describe(result: Posteriors) -> str:
-    first = f"Posterior after {amount(result.n, result.unit)}:\n{calls(result)}"
+    first = f"Posterior after {data_amount(result.n, result.unit, None)}:\n{calls(result)}"
     return "\n\n".join([first, *map(str, tables(result, pooled=bool(result.groups)))])

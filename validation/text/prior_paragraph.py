@@ -24,7 +24,7 @@ def _methods(check: Answers) -> Iterator[str]:
             f"{_written(check)}."
         )
     else:
-        call = short_call(check.prior_call, 4).replace("\n", "; ")
+        call = short_call(check.prior_call, 4)
         which = "conjugate priors" if check.worth_by_arm else "a conjugate prior"
         stated = f", {call}," if len(call) <= _LONGEST_CALL else ","
         yield f"We used {which}{stated} so the posterior is exact."
@@ -75,8 +75,10 @@ def _findings(check: Answers) -> Iterator[str]:
     for finding in check.findings:
         if finding.kind == "tips":
             nearest = decisions.tipping(check, finding.details["points"][0])
-            yield f"Of the tipping points found, the nearest is that {nearest}."
+            yield f"In a tipping-point analysis, {nearest}."
     if inflated := priors.said(check, "type I error"):
         yield from inflated
     elif rule := check.decision_rule:
-        yield f"The decision rule has a type I error {of_chance(rule.type_one_error)}."
+        given = f" ({rule.given})" if rule.given else ""
+        yield f"The decision rule has a type I error {of_chance(rule.type_one_error)}{given}."
+        yield from priors.drift(check)

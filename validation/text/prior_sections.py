@@ -367,6 +367,7 @@ def _decision_rule(check: Answers, rule: DecisionRule) -> Iterator[Block]:
             f"{rule.type_one_error_mcse:.2g}."
         )
     yield text
+    yield from priors.drift(check)
     if not rule.power and rule.type_one_error < 0.5:
         yield "No true value in the range searched brings the chance of accepting up to 50%."
     bound = check.claim.bound if math.isnan(rule.at) else rule.at

@@ -6,6 +6,7 @@ from functools import partial
 
 from validation.core.analysis import Answers, Worth
 from validation.core.findings import Finding
+from validation.core.plan_answers import Worst
 from validation.core.prior_answers import CONFLICT_LEVEL, SENSITIVE, Borrowing, Conflict
 from validation.text import decisions, model_priors
 from validation.text.amounts import (
@@ -325,10 +326,32 @@ def _type_one_error(check: Answers, finding: Finding) -> str:
     rate, error = finding.size or 0.0, finding.details["error"]
     shown = f"of {with_error(rate, error)}" if error else of_chance(rate)
     which = "these priors" if check.fit or check.worth_by_arm else "this prior"
+    accepting = f"accepting {check.claim} at a probability of {check.threshold}"
+    if check.criteria:
+        accepting = f"accepting when every criterion is met, the first at {check.threshold},"
+    where = ""
+    if (rule := check.decision_rule) and rule.control:
+        where = f" with {rule.given}"
+        if rule.worst and rate == rule.worst.type_one_error:
+            where = f" if {rule.control} is truly {_drifted(rule.worst)} (which its prior allows)"
     return (
-        f"With {which}, accepting {check.claim} at a probability of {check.threshold} has a "
-        f"type I error {shown}, where that threshold suggests {1 - check.threshold:.4g}."
+        f"With {which}, {accepting} has a type I error {shown}{where}, where that threshold "
+        f"suggests {1 - check.threshold:.4g}."
     )
+
+
+def _drifted(worst: Worst) -> str:
+    return number(worst.control, worst.within[1] - worst.within[0], digits=3)
+
+
+def drift(check: Answers) -> Iterator[str]:
+    """The type I error at the control arm's estimate says little about a prior from history."""
+    if (rule := check.decision_rule) and (worst := rule.worst):
+        yield (
+            f"With {rule.control} anywhere from {span(worst.within)}, within its prior's "
+            f"{percentage(check.level)} interval, the worst type I error is "
+            f"{chance(worst.type_one_error)}, at {_drifted(worst)}."
+        )
 
 
 def _rows(check: Answers, finding: Finding) -> str:

@@ -6,18 +6,20 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from conjugate.appraisal import Weighable, declared
+from conjugate.appraisal import Temperable, Weighable, declared
 from conjugate.arrays import Array
 from validation.core.analysis import Asker
-from validation.core.plan_answers import Appraisal, BoundaryRow, Candidate, SampleSize, Worst
+from validation.core.plan_answers import Appraisal, BoundaryRow, Candidate, SampleSize
 from validation.core.summaries import Curve, Interval
-from validation.trials.arm import Arm, width_of
 from validation.trials.chance import Truth
 from validation.trials.design import Design
+from validation.trials.drift import drift_values, worst_error
 
 _USUAL_POWER = 0.8
 _ROBUST_WEIGHT = 0.2
 _MOST_BOUNDARY_ROWS = 25
+#: A prior to this power is flat, yet still proper.
+_FLATTENING = 1e-14
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,7 @@ def appraise(design: Design, alternatives: Mapping[str, Design], questions: Ques
         truth = {k: float(v) for k, v in design.truths(criterion, hoped, expected).items()}
     effect = float(criterion.quantity.at(truth))
     shown = design.effects_to_draw(expected, effect)
-    drift = _drift(control, expected, questions.drift) if control else np.zeros(0)
+    drift = drift_values(control, expected, questions.drift) if control else np.zeros(0)
     beliefs = {name: arm.prior for name, arm in design.arms.items()} | dict(questions.beliefs)
 
     def sample_size(each: Design) -> SampleSize | None:
@@ -59,8 +61,8 @@ def appraise(design: Design, alternatives: Mapping[str, Design], questions: Ques
         errors, worst, plausible = drift, None, None
         if control:
             errors = each.type_one_error(drift)
-            worst = _worst(each, drift, errors, (drift[0], drift[-1]))
-            plausible = _worst(
+            worst = worst_error(each, drift, errors, (drift[0], drift[-1]))
+            plausible = worst_error(
                 each, drift, errors, control.prior.marginal(control.label).interval()
             )
         return Candidate(
@@ -116,7 +118,7 @@ def appraise(design: Design, alternatives: Mapping[str, Design], questions: Ques
 
 def _automatic(design: Design) -> dict[str, Design]:
     """The trial without borrowing, and with a vague part in each prior that borrows."""
-    vague, robust = {}, {}
+    flat, robust = {}, {}
     for name, arm in design.arms.items():
         if not arm.size:
             continue
@@ -125,10 +127,10 @@ def _automatic(design: Design) -> dict[str, Design]:
         ]
         observations = [float(worth.size * worth.per_unit) for worth in worths]
         if max(observations) > 3:
-            vague[name] = arm.prior.vague(arm.statistics)
+            flat[name] = declared(arm.prior.members[0], Temperable).tempered(_FLATTENING)
         if min(observations) > 3:
-            robust[name] = arm.prior.robust(_ROBUST_WEIGHT, vague[name])
-    both = {"robust": robust, "vague": vague}
+            robust[name] = arm.prior.robust(_ROBUST_WEIGHT, arm.prior.vague(arm.statistics))
+    both = {"robust": robust, "no borrowing": flat}
     return {name: design.changed(priors) for name, priors in both.items() if priors}
 
 
@@ -138,46 +140,6 @@ def _fallback_effect(design: Design, control: float) -> float:
     effects = design.effects(control)[outwards][4:]
     chances = design.chance_at(design.tested[0], effects, control)
     return float(effects[np.argmax(chances >= 0.95 * np.nanmax(chances))])
-
-
-def _drift(control: Arm, expected: float, given: Interval | None) -> Array:
-    """True values of the control arm, closest together where its prior can still mislead."""
-    support = control.support
-    middle = support.unconstrain(support.interior(control.centre))
-    error = control.standard_error(control.centre) if control.size else width_of(control.prior)
-    reach = control.reach(4 * math.hypot(error, width_of(control.prior)), 2.5)
-    low, high = given or support.constrain(np.array([middle - reach, middle + reach]))
-    if not given:
-        low, high = _rounded_outwards(min(low, expected), max(high, expected), control)
-    near = middle + control.reach(error, 0.5) * np.sinh(np.linspace(-3, 3, 31))
-    values = np.r_[np.linspace(low, high, 41), support.constrain(near), expected]
-    return np.unique(values[(low <= values) & (values <= high)])
-
-
-def _rounded_outwards(low: float, high: float, arm: Arm) -> Interval:
-    step = 10 ** math.floor(math.log10(high - low) - 1)
-    below, above = step * math.floor(low / step), step * math.ceil(high / step)
-    return below if arm.support.inside(below) else low, above if arm.support.inside(above) else high
-
-
-def _worst(design: Design, drift: Array, errors: Array, within: Array) -> Worst | None:
-    """The grid's highest peaks are looked at more closely."""
-    low, high = max(float(within[0]), drift[0]), min(float(within[1]), drift[-1])
-    if low >= high:
-        return None
-    inside = (low < drift) & (drift < high)
-    ends = design.type_one_error(np.array([low, high]))
-    values, errors = np.r_[low, drift[inside], high], np.r_[ends[0], errors[inside], ends[1]]
-    for _ in range(2):
-        top = np.argsort(np.nan_to_num(errors, nan=-1))[-2:]
-        before, after = values[np.maximum(top - 1, 0)], values[np.minimum(top + 1, len(values) - 1)]
-        closer = np.linspace(before, after, 11)[1:-1].ravel()
-        values, first = np.unique(np.r_[values, closer], return_index=True)
-        errors = np.r_[errors, design.type_one_error(closer)][first]
-    if np.isnan(errors).all():
-        return None
-    worst = np.nanargmax(errors)
-    return Worst(float(errors[worst]), float(values[worst]), (float(low), float(high)))
 
 
 def _boundary_rows(design: Design, truth: Mapping[str, float]) -> tuple[BoundaryRow, ...]:

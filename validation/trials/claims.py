@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,7 +13,7 @@ from conjugate.distributions import Distribution
 from conjugate.distributions.contrast import exact_gap, gap, ratio
 from conjugate.distributions.scales import Scale
 from validation.core.claim import Claim
-from validation.core.grammar import split_claim
+from validation.core.grammar import parse_claim, split_claim
 from validation.exact.marginals import one_probability
 
 #: A probability that equals its threshold, as symmetry can make it, must not be lost to rounding.
@@ -149,6 +150,28 @@ def parameter_of(family: Family) -> Distribution:
     return family.marginal(family.labels[0])
 
 
+def compares(claim: object) -> bool:
+    """Whether a claim about a single prior needs the grammar of arms."""
+    return isinstance(claim, Mapping) or "exp(" in str(claim).replace(" ", "")
+
+
+def groups_compared(prior: Family, claim: object, by: Array, names: Mapping[str, str]) -> list[str]:
+    """All the groups, if the claim is about some of them and not about the prior's parameter."""
+    if by is None or claim is None:
+        return []
+    if isinstance(claim, str):
+        with suppress(InputError):
+            parse_claim(claim, prior.labels, names)
+            return []
+    groups = list(dict.fromkeys(np.asarray(by).astype(np.dtypes.StringDType()).ravel().tolist()))
+    text = " ".join(map(str, claim)) if isinstance(claim, Mapping) else str(claim)
+    return groups if any(_named_in(group).search(text) for group in groups[:1000]) else []
+
+
+def _named_in(arm: str) -> re.Pattern[str]:
+    return re.compile(rf"(?<!\w){re.escape(_plain(arm))}(?!\w)")
+
+
 def parse_criteria(
     claim: str | Mapping[str, float], threshold: float, arms: Mapping[str, Family]
 ) -> tuple[Criterion, ...]:
@@ -231,7 +254,7 @@ def _against(one: str, other: str, above: bool, arms: list[str]) -> tuple[Quanti
 
 def _misread(claim: object, text: str, arms: list[str]) -> str:
     for arm in sorted(arms, key=len, reverse=True):
-        text = re.sub(rf"(?<!\w){re.escape(_plain(arm))}(?!\w)", " ", text)
+        text = _named_in(arm).sub(" ", text)
     words = re.findall(r"(?<![\w.])[^\W\d][\w.]*(?![\w.(])", text)
     if unknown := [word for word in words if word not in ("and", "or")]:
         return f"the claim names {unknown[0]!r}, but there is no such arm; choose from " + (

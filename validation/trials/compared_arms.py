@@ -89,6 +89,8 @@ class ComparedArms:
         return self.quantity.distribution(arms)
 
     def call(self, arms: Mapping[str, Family]) -> str:
+        if len(arms) == 1:
+            return repr(*arms.values())
         return "; ".join(f"{arm}: {each!r}" for arm, each in arms.items())
 
     def row(self, name: str, kind: str, meaning: str = "as given") -> Alternative:

@@ -135,7 +135,7 @@ def history(
         n=studies.total_size,
         studies=_each_study(hierarchy, list(map(str, names)), level),
         **hyperprior._asdict(),
-        typical_study=_estimate(hierarchy.typical_study, level, settled=False),
+        typical_study=_estimate(hierarchy.typical_study, level, settled=not fit.sd_of_eta),
         new_study=stated.new_study,
         heterogeneity=stated.heterogeneity,
         heterogeneity_before=_half_normal(hyperprior.heterogeneity_sd, level),

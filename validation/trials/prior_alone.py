@@ -19,7 +19,7 @@ from validation.priors.problem import Problem
 from validation.priors.worth import SampleSize, effective_sample_size
 from validation.text.prior_alone import story
 from validation.trials.arm import named_priors, size_unit
-from validation.trials.claims import parse_criteria
+from validation.trials.claims import compares, parse_criteria
 from validation.trials.quantity_summaries import summaries
 
 _MOST_DRAWN = 6
@@ -89,11 +89,6 @@ def describe_prior(
         design=dict(design),
         unanswered=ask.unanswered,
     )
-
-
-def compares(claim: object) -> bool:
-    """Whether a claim about a single prior needs the grammar of arms."""
-    return isinstance(claim, Mapping) or "exp(" in str(claim).replace(" ", "")
 
 
 def _one(

@@ -18,7 +18,7 @@ from validation.priors.alternatives import levels
 from validation.trials.claims import Criterion, Quantity
 from validation.trials.compared_arms import ComparedArms
 
-_TABLE_POINTS = 200
+_TABLE_POINTS = 120
 
 
 def summaries(
@@ -47,6 +47,10 @@ def _summary(quantity: Quantity, arms: Mapping[str, Family], level: float) -> Ma
     if table.grid[-1] < 600 or not quantity.is_ratio:
         regions = replace(table, within=POSITIVE if quantity.is_ratio else REAL).hdr(level)
         if abs(np.diff(whole.cdf(regions)).sum() - level) < 1e-3:
+            # A region that reaches an end of the table goes on to that of the support.
+            for end, limit in zip(table.grid[[0, -1]], whole.support(), strict=True):
+                if np.isfinite(limit):
+                    regions[np.isclose(quantity.on_scale(regions), end, rtol=1e-6, atol=0)] = limit
             hdr = tuple((start, stop) for start, stop in regions.tolist())
     mean, sd = float(whole.mean()), float(whole.std())
     return MarginalSummary(

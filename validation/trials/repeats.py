@@ -1,6 +1,7 @@
 """Repeats of a comparison, as the treated arm's true value varies and the control's is held."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from validation.trials.arm import Arm
 from validation.trials.claims import parameter_of
 from validation.trials.compared_arms import ComparedArms
 from validation.trials.design import MOST_IN_AN_ARM, Design
+from validation.trials.drift import drift_values, worst_error
 
 
 def _design(arms: ComparedArms) -> Design:
@@ -58,9 +60,20 @@ def decision_rule(arms: ComparedArms) -> DecisionRule:
     powers = [Power(x, power, 0.0) for power, x in effects.items() if not math.isnan(x)]
     x = design.effects_to_draw(control, max(bounds, key=abs))
     curve = Curve(x, design.chance_at(criterion, x, control))
-    return DecisionRule(
+    rule = DecisionRule(
         float(errors.max()), 0.0, tuple(powers), given, curve, bounds[errors.argmax()]
     )
+    if design.control is None:
+        return rule
+    if max(arm.size for arm in design.arms.values()) > MOST_IN_AN_ARM and design.treated.discrete:
+        return rule
+    drift = drift_values(design.control, control, None)
+    likely = parameter_of(design.control.prior).interval(arms.level)
+    try:
+        worst = worst_error(design, drift, design.type_one_error(drift), likely)
+    except UndefinedError:
+        worst = None
+    return replace(rule, control=design.control.name, worst=worst)
 
 
 def _bias_and_variance(arm: Arm, truths: Array) -> tuple[Array, Array, Array]:
