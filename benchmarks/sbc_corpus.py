@@ -34,6 +34,7 @@ def main() -> None:
     parser.add_argument("names", nargs="*", default=TWENTY)
     parser.add_argument("--given-data", action="store_true")
     parser.add_argument("--workers", type=int)
+    parser.add_argument("--replicates", type=int, default=1000)
     options = vars(parser.parse_args())
     print("| model | verdict | run again | divergent | slow | raised | says |")
     print("|---|---|---|---|---|---|---|")
