@@ -38,7 +38,7 @@ from validation.verdict.draws.trusted import longest_time
 
 SEED = 2027
 USUAL = Standard(0.15, 0.001)
-HARD_RUNS, FAULT_RUNS = 20, 20
+HARD_RUNS, FAULT_RUNS = 10, 10
 #: Each reference serves this many right runs, and each model has this many references.
 RUNS_A_REFERENCE, REFERENCES = 50, 10
 _WINGS, _BIOASSAY, _ = quadrature_cases.CASES[quadrature_cases.TEXTBOOK]
@@ -116,11 +116,11 @@ def hard():
 
     schools, seen = hard_posteriors.centred_schools(), Counter()
     exact = validation.integrate(schools, seed=SEED)
-    for run in range(100):
+    for run in range(50):
         draws = sample(exact.target, chains=4, draws=1000, tune=1000, rng=stream(SEED, run)).draws
         seen[validation.compare(draws, exact).verdict.value] += 1
     print(f"Centred eight schools under default NUTS, 4 × 1,000: {dict(seen)}")
-    seen = Counter(validation.check_model(schools, seed=run).verdict.value for run in range(10))
+    seen = Counter(validation.check_model(schools, seed=run).verdict.value for run in range(5))
     print(f"The same by check_model: {dict(seen)}\n")
 
 
