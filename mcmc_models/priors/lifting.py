@@ -12,6 +12,8 @@ from pymc.distributions.mixture import MixtureRV
 from pymc.distributions.truncated import TruncatedRV
 from pymc.logprob.transforms import IntervalTransform
 from pytensor.tensor.random.op import RandomVariable
+from pytensor.xtensor import as_xtensor
+from pytensor.xtensor.vectorization import XRV
 
 from mcmc_models.compiler.forward import parents
 from mcmc_models.compiler.graphs import Tensor, as_plain
@@ -52,8 +54,18 @@ def leaves(rv: Tensor, named: Collection[Tensor]) -> list[Tensor]:
         return [pm.Beta.dist(1.0, 1.0, size=rv.owner.op.size_param(rv.owner))]
     if isinstance(rv.owner.op, TruncatedRV):
         return [rv.owner.op.base_rv_op.make_node(*rv.owner.inputs[:-2]).default_output()]
+    if isinstance(rv.owner.op, XRV):
+        return _without_named_axes(rv)
     nested = [v for v in rv.owner.inputs if v not in named and kind_of(v)]
     return [rv, *nested] if kind_of(rv) else nested
+
+
+def _without_named_axes(rv: Tensor) -> list[Tensor]:
+    """A variable of ``pymc.dims`` as a plain one, if each parameter is a single number."""
+    op, parameters = rv.owner.op, rv.owner.op.dist_params(rv.owner)
+    if not isinstance(op.core_op, RandomVariable) or any(each.ndim for each in parameters):
+        return []
+    return [op.core_op.make_node(rv.owner.inputs[0], None, *map(as_plain, parameters)).outputs[1]]
 
 
 def lift(
@@ -119,6 +131,12 @@ def _with_dials(rv: Tensor, panel: _Panel, named: Collection[Tensor]) -> Tensor:
     op = rv.owner.op
     if _is_unit_uniform(rv):
         return _changed(leaves(rv, named)[0], panel, each_entry=True)
+    if isinstance(op, XRV):
+        plain = _changed(leaves(rv, named)[0], panel, each_entry=True, alone=True).owner
+        entries = [pt.broadcast_to(each, panel.shape) for each in plain.op.dist_params(plain)]
+        parameters = [as_xtensor(each, dims=rv.type.dims) for each in entries]
+        with_axes = XRV(plain.op, (((),) * len(parameters), ()), extra_dims=())
+        return with_axes.make_node(rv.owner.inputs[0], *parameters).outputs[1]
     if isinstance(op, TruncatedRV):
         (base,) = leaves(rv, named)
         lower, upper = rv.owner.inputs[-2:]

@@ -11,6 +11,7 @@ from pymc.distributions.truncated import TruncatedRV
 from pymc.printing import str_for_dist
 from pytensor.graph.traversal import ancestors
 from pytensor.tensor.elemwise import DimShuffle
+from pytensor.xtensor.vectorization import XRV
 
 from mcmc_models.compiler.graphs import Array, NumpyFunction, Tensor
 from mcmc_models.compiler.program import Target
@@ -39,7 +40,9 @@ def read_priors(target: Target, auto_scaled: bool = False) -> dict[str, Prior]:
             priors[name] = replace(prior, from_data=("the data",))
     likelihood = [*model.observed_RVs, *(model[name] for name in likelihood_potentials(model))]
     standard = [name for name, prior in priors.items() if _is_standard(prior)]
-    for name in roles.group_level(model, likelihood, standard):
+    # PyMC gives missing observations a variable of this name.
+    missing = {name for name in priors if name.endswith("_unobserved")}
+    for name in roles.group_level(model, likelihood, standard) | missing:
         priors[name] = replace(priors[name], role=Role.GROUP)
     for name in prior_potentials(model):
         touched = [rv.name for rv in roles.parents(model, [model[name]])]
@@ -99,7 +102,7 @@ class _Reader:
             fixed = weights.ndim == 1 and not roles.parents(self._model, [weights])
             weights = self._values([weights])[0] if fixed else None
             prior = replace(prior, outer="Mixture", weights=weights)
-        elif not kind_of(rv):
+        elif not kind_of(rv) and not isinstance(op, XRV):
             prior = replace(prior, outer=plain.partition("(")[0])
         as_beta = kind_of(rv) is not None and kind_of(rv) is not prior.kind
         return replace(

@@ -1,5 +1,7 @@
 """What the prior check of a model can find, as sentences."""
 
+from collections.abc import Callable
+
 from validation.core.findings import Finding
 from validation.text.findings import Phrases
 
@@ -22,11 +24,9 @@ def _too_wide(finding: Finding) -> str:
     )
 
 
-def _from_the_data(finding: Finding) -> str:
-    return (
-        f"The prior of {finding.label} was computed from {finding.details['source']}, and is taken "
-        "here as fixed. It has seen the data, so a conflict is less likely to show."
-    )
+def _note(one: str, several: str) -> Callable[[Finding], str]:
+    """The finding's size is how many priors its label names."""
+    return lambda finding: (one if finding.size == 1 else several).format(finding.label)
 
 
 PHRASES: Phrases = {
@@ -58,14 +58,24 @@ PHRASES: Phrases = {
         "{size:.0%} of the priors' predictions of {label} are negative, and none of the data are. "
         "If {label} cannot be negative, the priors do not know it."
     ),
-    "flat": "The prior of {label} is flat: it predicts nothing, and has no width to vary.",
-    "potential": (
-        "{label} is a Potential that involves no data, so it counts as a prior. It is "
-        "power-scaled, but has no hyperparameters to vary."
+    "flat": _note(
+        "The prior of {} is flat: it predicts nothing, and has no width to vary.",
+        "The priors of {} are flat: they predict nothing, and have no width to vary.",
     ),
-    "from the data": _from_the_data,
-    "unknown kind": (
-        "The prior of {label} is power-scaled, but not otherwise varied, as it has no known centre "
-        "or width."
+    "potential": _note(
+        "The Potential {} involves no data, so it counts as a prior. It is power-scaled, but has "
+        "no hyperparameters to vary.",
+        "The Potentials {} involve no data, so they count as priors. They are power-scaled, but "
+        "have no hyperparameters to vary.",
+    ),
+    "from the data": _note(
+        "The prior of {} was computed from the data, and is taken here as fixed. It has seen the "
+        "data, so a conflict is less likely to show.",
+        "The priors of {} were computed from the data, and are taken here as fixed. They have seen "
+        "the data, so a conflict is less likely to show.",
+    ),
+    "unknown kind": _note(
+        "The prior of {} has no known centre or width, so it is only power-scaled.",
+        "The priors of {} have no known centre or width, so they are only power-scaled.",
     ),
 }

@@ -2,15 +2,7 @@
 
 from collections.abc import Sequence
 
-from validation.text.amounts import listed
-
-_MOST_NAMED = 6
-
-
-def _named(names: Sequence[str]) -> str:
-    if len(names) <= _MOST_NAMED:
-        return listed(names)
-    return f"{', '.join(names[:3])} and {len(names) - 3} more"
+from validation.text.amounts import some
 
 
 def given(held: Sequence[str], redrawn: Sequence[str]) -> str:
@@ -18,8 +10,8 @@ def given(held: Sequence[str], redrawn: Sequence[str]) -> str:
     parts = []
     if held:
         rest = "stays at the centre of its" if len(held) == 1 else "stay at the centre of their"
-        parts.append(f"{_named(held)} {rest} posterior")
+        parts.append(f"{some(held, 5)} {rest} posterior")
     if redrawn:
         verb = "is" if len(redrawn) == 1 else "are"
-        parts.append(f"{_named(redrawn)} {verb} drawn anew each time")
+        parts.append(f"{some(redrawn, 5)} {verb} drawn anew each time")
     return ", and ".join(parts)

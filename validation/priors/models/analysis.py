@@ -1,6 +1,7 @@
 """The six questions of a prior check, answered for a PyMC or Bambi model."""
 
 import math
+from collections import defaultdict
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import cached_property, partial
@@ -39,7 +40,7 @@ from validation.priors.models.sensitivity import PowerScaling
 from validation.priors.models.survey import Survey, answer, no_answer
 from validation.priors.models.variants import Outcome
 from validation.priors.models.weights import weights
-from validation.text.amounts import listed
+from validation.text.amounts import listed, some
 
 _MOST_DRAWS = 100_000
 #: Compiling and fitting, the Bayes factor, predictions, power-scaling and the slider.
@@ -153,10 +154,7 @@ class ModelAnalysis:
             prior=summaries,
             prior_claim_probability=probability,
             prior_claim_probability_error=error,
-            priors=tuple(
-                WrittenPrior(prior.name, prior.written, prior.size, str(prior.role), _note(prior))
-                for prior in priors.values()
-            ),
+            priors=_as_written(priors),
             predictions=predicted,
         )
 
@@ -264,16 +262,28 @@ def _written(priors: Mapping[str, Prior], unless_in: Mapping[str, Prior] | None 
     return "; ".join(f"{prior.name} ~ {prior.written}" for prior in new) or "the same priors"
 
 
-def _note(prior: Prior) -> Finding | None:
-    if prior.role is Role.FLAT:
-        return None if prior.reshaped else Finding("flat", prior.name)
-    if prior.role is Role.POTENTIAL:
-        return Finding("potential", prior.name)
-    if prior.role is Role.GROUP:
+def _as_written(priors: Mapping[str, Prior]) -> tuple[WrittenPrior, ...]:
+    """Priors that earn the same note share one, which the first of them carries."""
+    alike = defaultdict(list)
+    for prior in priors.values():
+        alike[_kind_of_note(prior)].append(prior.name)
+    notes = {
+        names[0]: Finding(kind, some(names, 5), len(names)) for kind, names in alike.items() if kind
+    }
+    return tuple(
+        WrittenPrior(prior.name, prior.written, prior.size, str(prior.role), notes.get(prior.name))
+        for prior in priors.values()
+    )
+
+
+def _kind_of_note(prior: Prior) -> str | None:
+    if prior.role is Role.GROUP or (prior.role is Role.FLAT and prior.reshaped):
         return None
+    if prior.role is not Role.PRIOR:
+        return str(prior.role)
     if prior.from_data:
-        return Finding("from the data", prior.name, details={"source": prior.from_data[0]})
-    return None if prior.changeable else Finding("unknown kind", prior.name)
+        return "from the data"
+    return None if prior.changeable else "unknown kind"
 
 
 def _diagnostics(fit: fits.Fit) -> Diagnostics:

@@ -76,7 +76,7 @@ class Draws:
         span = (max(low, lower - reach), min(high, upper + reach))
         heights, edges = np.histogram(self.values, _BINS, span, weights=self.weights)
         width = edges[1] - edges[0]
-        bandwidth = 0.8 * (upper - lower) * self.worth**-0.2
+        bandwidth = 1.2 * (upper - lower) * self.worth**-0.2
         smooth = ndimage.gaussian_filter1d(heights, max(bandwidth / width, 0.1), mode="reflect")
         smooth /= width * self.weights.sum()
         return np.interp(x, edges[:-1] + width / 2, smooth) * ((span[0] <= x) & (x <= span[1]))

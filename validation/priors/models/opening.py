@@ -101,7 +101,8 @@ class Reading:
         for name in reported(self.target.program.model):
             size = len(self.entries[name])
             is_fitted = size > _MOST_DERIVED and size >= min(self.observation_counts, default=0)
-            if name in self.priors or not is_fitted:
+            is_missing = name.endswith("_unobserved") or f"{name}_unobserved" in self.priors
+            if (name in self.priors or not is_fitted) and not is_missing:
                 yield name
 
     def inquiry(self, threshold: float, level: float, draws: int, seed: int) -> Inquiry:

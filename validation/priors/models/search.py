@@ -141,8 +141,11 @@ class Line:
         return found
 
     def _polished(self, root: Estimate, rising: bool) -> Estimate:
+        known = dict(self.known)
         posterior = self._visit(root.value, at_length=True)
         better = self._newton(posterior, root.value, root.error, rising)
+        # Its draws are its own, and would put a kink in the curve.
+        self.known = known
         is_near = abs(better.value - root.value) < 4 * root.error
         return better if is_near and better.error < root.error else root
 

@@ -139,7 +139,7 @@ class Survey:
             error=math.nan,
         )
         if not crossings:
-            yield none
+            yield from [none] if first != last else []
             return
         steps, found = line.curve(crossings)
         pairs = zip(steps, found, strict=True)
