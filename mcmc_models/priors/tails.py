@@ -27,7 +27,7 @@ class TailedNormal(RandomVariable):  # type: ignore[misc]
     @classmethod
     def rng_fn(cls, rng: np.random.Generator, nu: Array, mu: Array, sd: Array, size: Any) -> Array:
         size = np.broadcast(nu, mu, sd).shape if size is None else size
-        return mu + sd * cls.folded(rng.standard_t(nu, size))
+        return np.asarray(mu + sd * cls.folded(rng.standard_t(nu, size)))
 
     @staticmethod
     def folded(draws: Array) -> Array:
