@@ -80,15 +80,13 @@ def _large(n, name, placebo, work):
 def run(n=200, large=100_000, repeats=3, timed_pairs=2000):
     flat, robust = repr(FLAT), "BetaBinomial(3000, 7000).robust(0.2)"
     grid = "x = np.linspace(0.005, 0.995, 100); trial.power(a=x[:, None], b=x)"
-    return [
-        _history(repeats),
-        _grid(n, repeats, timed_pairs),
+    # These come first: a child process starts with its parent's peak memory, and PyMC's is large.
+    rows = [
         _large(large, "power at one point", flat, "trial.power(a=0.305, b=0.3)"),
         _large(large, "power over the grid", flat, grid),
-        _large(
-            large, "the whole report, for a robust and a vague prior", robust, "trial.describe()"
-        ),
+        _large(large, "the whole report, robust and flat priors", robust, "trial.describe()"),
     ]
+    return [_history(repeats), _grid(n, repeats, timed_pairs), *rows]
 
 
 if __name__ == "__main__":
