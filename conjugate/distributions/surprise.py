@@ -23,7 +23,7 @@ def surprise(distribution: Distribution, seen: Array) -> Array:
         return np.vectorize(lambda count: _of_count(distribution, count))(seen)[()]
     with np.errstate(all="ignore"):
         if distribution.support()[0] == 0:
-            return _of_density(_Logged(distribution), np.log(np.maximum(seen, 1e-300)), 700.0)
+            return _of_density(_Logged(distribution), np.log(np.maximum(seen, 1e-300)), 660.0)
         return _of_density(distribution, seen, 1e153)
 
 
@@ -49,6 +49,9 @@ def _of_density(distribution: Distribution, seen: Array, far: float) -> Array:
     # Each stretch is measured in its own tail, so that a tiny probability keeps its digits.
     rising = distribution.cdf(edge) - np.where(left == -far, 0.0, distribution.cdf(left))
     falling = distribution.sf(edge) - np.where(right == far, 0.0, distribution.sf(right))
+    # Past the floats a tail falls as its density does, and only what is below the level counts.
+    rising[0] *= np.exp(np.fmin(level - height[0], 0))
+    falling[-1] *= np.exp(np.fmin(level - height[-1], 0))
     return np.clip(np.where(sign > 0, rising, falling).sum(0), 0, 1)
 
 

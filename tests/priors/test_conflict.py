@@ -1,3 +1,4 @@
+import mpmath
 import numpy as np
 import pytest
 from scipy import stats
@@ -15,6 +16,8 @@ from conjugate.appraisal import (
     Adjustable,
     declared,
 )
+from conjugate.distributions import BetaPrime
+from conjugate.distributions.surprise import surprise
 from tests.examples import EXAMPLES, Y
 from validation import check_prior
 from validation.priors.conflict import p_values
@@ -147,3 +150,18 @@ def test_a_conflict_between_two_modes_says_why_it_is_inside_the_prediction(y, be
     first = repr(check_prior(prior, [y])).splitlines()[0]
     assert first.startswith("The prior and the data conflict")
     assert ("within that range" in first) == between
+
+
+@pytest.mark.parametrize("unit", [1.0, 1e-6, 1e9])
+def test_a_level_that_the_density_meets_beyond_the_largest_float(unit):
+    """With b = 0.0005, the log of this variable falls to the level seen only near 4,000."""
+    a, b, seen = mpmath.mpf(2), mpmath.mpf("0.0005"), mpmath.mpf("0.6")
+
+    def log_density(t):
+        return a * t - (a + b) * mpmath.log1p(mpmath.exp(t))
+
+    other = mpmath.findroot(lambda t: log_density(t) - log_density(mpmath.log(seen)), 4000)
+    below = mpmath.betainc(a, b, 0, seen / (1 + seen), regularized=True)
+    above = mpmath.betainc(b, a, 0, 1 / (1 + mpmath.exp(other)), regularized=True)
+    found = surprise(BetaPrime(2.0, 0.0005, unit), 0.6 * unit)
+    assert found == pytest.approx(float(below + above), rel=1e-8)
