@@ -49,7 +49,7 @@ RIGHT_MODELS = {
             "logistic",
             "negative_binomial",
             "eight_schools",
-            "weibull_survival",
+            "two_groups",
             "tobit",
             "autoregression",
         )
