@@ -75,7 +75,12 @@ def misses(result, truth, log_evidence):
 
 def coverage_cells(runs, reliable, ratios):
     share = f"{np.mean(np.array(ratios) <= 1):.1%}" if ratios else "n/a"
-    return [f"{reliable} of {runs}", f"{len(ratios):,}", share, f"{max(ratios, default=0):.1f}"]
+    return [
+        f"{reliable} of {runs}",
+        f"{len(ratios):,}",
+        share,
+        f"{max(ratios):.1f}" if ratios else "n/a",
+    ]
 
 
 COVERAGE = ["reliable", "estimates", "within the claimed error", "worst, in claimed errors"]

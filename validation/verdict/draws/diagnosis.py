@@ -76,7 +76,7 @@ def _odd_chain(
     disagree = np.ptp(by_chain.mean[:, index]) > 6 * by_chain.se[:, index].max()
     if not chain_off.any() or (any_pooled and not disagree):
         return []
-    i = index % len(scores.labels)
+    i = int(index) % len(scores.labels)
     shift = by_chain.mean[chain, i]
     excess = scores.sd_excess(shift, by_chain.mean[chain, i + len(scores.labels)])
     own_shift, own_excess = marginals(scores.labels[i], int(chain))
