@@ -18,6 +18,9 @@ from validation.priors.models.pool import STATED, Change, Pool, Posterior, Unsou
 _CURVE_POINTS = 16
 _MOST_NARROWINGS = 12
 _ROUGH = 0.04
+#: A root's error may be this share of the bracket that it was sought in.
+_LOOSEST = 0.4
+_MOST_LONG_FITS = 2
 #: A probability is on one side of the threshold if it is this many errors from it.
 CLEAR = 2
 
@@ -160,21 +163,39 @@ class Line:
 
     def _root(self, low: float, high: float) -> tuple[Estimate, bool]:
         """By false position on the probit scale. False if it could only be bracketed."""
-        sign = self._side_of(high)
+        sign, width, long_fits = self._side_of(high), high - low, _MOST_LONG_FITS
         for _ in range(_MOST_NARROWINGS):
             below, above = (self._probit_gap(step) for step in (low, high))
-            step = low + (high - low) * float(np.clip(below / (below - above), 0.15, 0.85))
+            share = abs(below) / (abs(below) + abs(above) + 1e-12)
+            step = low + (high - low) * min(max(share, 0.15), 0.85)
             try:
-                posterior = self._visit(step)
+                root = self._root_near(step, self._visit(step), width, sign > 0)
+                value, error = self.known[step]
+                # Along a plateau beside the threshold, only more draws can tell the side.
+                if root is None and abs(value - self._threshold) <= error and long_fits:
+                    long_fits -= 1
+                    root = self._root_near(step, self._visit(step, True), width, sign > 0)
             except Unsound:
                 break
+            if root is not None:
+                return root, True
             gap = self.known[step].value - self._threshold
-            if abs(gap) < self.known[step].error:
-                root = self._newton(posterior, step, high - low, sign > 0)
-                if root.error < 5 * (high - low):
-                    return root, True
-            low, high = (low, step) if gap * sign > 0 else (step, high)
+            is_past = gap * sign > 0
+            if abs(gap) <= self.known[step].error:
+                # The plateau meets the threshold where the line starts to rise or fall.
+                is_past = abs(below) > abs(above)
+            low, high = (low, step) if is_past else (step, high)
         return self._between_clear_steps((low + high) / 2), False
+
+    def _root_near(
+        self, step: float, posterior: Posterior, width: float, rising: bool
+    ) -> Estimate | None:
+        """If the measure is at the threshold here, and steep enough for that to fix the root."""
+        value, error = self.known[step]
+        if abs(value - self._threshold) > error:
+            return None
+        root = self._newton(posterior, step, width / 10, rising)
+        return root if root.error < _LOOSEST * width else None
 
     def _between_clear_steps(self, step: float) -> Estimate:
         """Where the search broke off, the root may lie anywhere that is not clearly decided."""

@@ -151,7 +151,7 @@ class Survey:
             yield replace(
                 none,
                 value=read(step),
-                error=abs(read(step + error) - read(step - error)) / 2,
+                error=max(abs(read(step + side * error) - read(step)) for side in (-2, 2)) / 2,
                 accepted_above=crossing.rising == (last > first),
                 prior_call=part.text(setting),
                 distance=part.distance(setting),
