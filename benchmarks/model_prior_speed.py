@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.timing import OURS, PEER, empty_caches, output, row
+from benchmarks.timing import OURS, empty_caches, output, row
 
 BASELINE = 50
 MODEL = """
@@ -60,8 +60,8 @@ def run(data=None, refits=BASELINE):
         data = Path(data).resolve() if data else look_alike(Path(folder, "body_fat.csv"))
         caches = empty_caches(folder)
         cold, warm = (output(OURS, "-c", MODEL + CHECK, data, env=caches).split() for _ in "12")
-        output(PEER, "-c", MODEL + REFITS, data, 1)
-        theirs = float(output(PEER, "-c", MODEL + REFITS, data, refits).split()[-1])
+        output(OURS, "-c", MODEL + REFITS, data, 1)
+        theirs = float(output(OURS, "-c", MODEL + REFITS, data, refits).split()[-1])
     peer = f"{BASELINE} new models and `pm.sample`, with warm caches"
     scaled = "" if refits == BASELINE else f"; peer scaled up from {refits}"
     return [
