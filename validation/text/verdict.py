@@ -199,8 +199,8 @@ PHRASES: Phrases = {
     "trusted draws": "This rests on {draws:,} trusted draws, good to {size:.2g} sd. It cannot see "
     "an error that they share.",
     "Stein scores": "This rests on Stein scores alone, which read the model's own gradient on the "
-    "sampler's unconstrained scale. They cannot see a mode or a region that no chain visits, nor a "
-    "mistake in the density.",
+    "sampler's unconstrained scale. They cannot see a mode or a region that no chain visits, a few "
+    "stray draws such as warm-up, or a mistake in the density.",
     "density alone": "This rests on the two densities alone. It says nothing of how well either "
     "model samples, nor of a difference that lies between those points.",
     "no gradient": "The model has no gradient, so Stein scores cannot be formed.",
