@@ -50,3 +50,24 @@ def change(data, rng, off=0):
     rates = np.where(np.arange(10) < points[:, None], 2, 5)
     weights = special.softmax((data["y"] * np.log(rates) - rates).sum(1))
     return {"point": rng.choice(points, DRAWS, p=weights) + off}
+
+
+def numpyro_fit(noise=3.0):
+    """One compiled sampler serves every data set."""
+    import jax
+    import numpyro
+    from numpyro import distributions
+    from numpyro.infer import MCMC, NUTS
+
+    def model(y):
+        theta = numpyro.sample("theta", distributions.Normal(1.5, 2))
+        numpyro.sample("y", distributions.Normal(theta, noise), obs=y)
+
+    options = {"num_warmup": 200, "num_samples": 400, "progress_bar": False}
+    mcmc = MCMC(NUTS(model), jit_model_args=True, **options)
+
+    def fit(data, rng):
+        mcmc.run(jax.random.key(rng.integers(2**31)), data["y"])
+        return mcmc.get_samples()
+
+    return fit

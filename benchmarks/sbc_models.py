@@ -46,3 +46,22 @@ def eight_schools(observed=np.asarray, centred=False):
 
 def as_data(values):
     return pm.Data("data", values)
+
+
+def real(zeros):
+    """Observations for calibration given data."""
+    return as_data(np.random.default_rng(2).normal(2, 0.8, len(zeros)))
+
+
+def mean_only(noise=3):
+    """The model of ``sbc_fits``."""
+    with pm.Model() as model:
+        pm.Normal("y", pm.Normal("theta", 1.5, 2), noise, observed=np.zeros(8))
+    return model
+
+
+def correlated():
+    """The data pin down only the sum, which a mean-field approximation cannot express."""
+    with pm.Model() as model:
+        pm.Normal("y", pm.Normal("parts", shape=2).sum(), 0.5, observed=np.zeros(8))
+    return model

@@ -7,6 +7,7 @@ import json
 import sys
 import tempfile
 import time
+from functools import partial
 
 from benchmarks.timing import OURS, PEER, ROOT, empty_caches, output
 
@@ -20,7 +21,10 @@ MODELS = {
 }
 
 
-def _ours(build):
+def _ours(build, **options):
+    # Neither side is charged for imports, and ours are otherwise made on first use.
+    import validation.calibration.user_model
+    import validation.fitters.sampled  # noqa: F401
     from validation import sbc
 
     marks, start = {}, time.perf_counter()
@@ -28,12 +32,35 @@ def _ours(build):
     def progress(done, total):
         marks[done] = time.perf_counter()
 
-    result = sbc(build(), REPLICATES, DRAWS, TUNE, seed=1, progress=progress)
+    result = sbc(build(), REPLICATES, DRAWS, TUNE, seed=1, progress=progress, **options)
     assert not result.raised
     return time.perf_counter() - start, (marks[REPLICATES] - marks[1]) / (REPLICATES - 1)
 
 
-def _simuk(build):
+def _ours_given_data(build):
+    from benchmarks.sbc_models import real
+
+    return _ours(lambda: build(real), given_data=True)
+
+
+def _simuk_given_data(build):
+    """It is not charged for the first fit, which ours repeats in every replicate."""
+    import pymc as pm
+
+    from benchmarks.sbc_models import real
+
+    model = build(real)
+    trace = pm.sample(
+        model=model, chains=1, nuts_sampler="nutpie", progressbar=False, random_seed=1
+    )
+
+    def update(model, data, index):
+        pm.set_data({"data": data["y"]}, model=model)
+
+    return _simuk(lambda _: build(real), method="posterior", trace=trace, update_data=update)
+
+
+def _simuk(build, **options):
     import simuk
 
     from benchmarks.sbc_models import as_data
@@ -42,7 +69,9 @@ def _simuk(build):
 
     def seconds(count):
         start = time.perf_counter()
-        peer = simuk.SBC(build(as_data), num_simulations=count, sample_kwargs=settings, seed=1)
+        peer = simuk.SBC(
+            build(as_data), num_simulations=count, sample_kwargs=settings, seed=1, **options
+        )
         peer.run_simulations()
         return time.perf_counter() - start
 
@@ -69,7 +98,14 @@ def _loop(build):
     return None, (marks[-1] - marks[0]) / LOOP_REPLICATES
 
 
-SIDES = {"ours": _ours, "simuk": _simuk, "loop": _loop}
+SIDES = {
+    "ours": _ours,
+    "simuk": _simuk,
+    "loop": _loop,
+    "one-core": partial(_ours, workers=1),
+    "ours-given": _ours_given_data,
+    "simuk-given": _simuk_given_data,
+}
 
 
 def _measure(python, side, model, folder):
@@ -95,7 +131,7 @@ def run() -> list[dict]:
                 "ours": ours[0],
                 "peer": "simuk",
                 "theirs": simuk[0],
-                "target": 100 if targeted else None,
+                "target": 250 if targeted else None,
                 "note": f"simuk extrapolated from {SIMUK_REPLICATES} replicates; imports left out",
             },
             {
@@ -107,7 +143,39 @@ def run() -> list[dict]:
                 "note": "ours uses every core and ranks too; the loop only fits, one at a time",
             },
         ]
-    return rows
+    return rows + given_data() + cores()
+
+
+def given_data() -> list[dict]:
+    with tempfile.TemporaryDirectory() as folder:
+        ours = _measure(OURS, "ours-given", "normal", f"{folder}/ours")
+        simuk = _measure(PEER, "simuk-given", "normal", f"{folder}/peer")
+    return [
+        {
+            "work": f"Posterior SBC, {REPLICATES:,} replicates of {MODELS['normal']}, "
+            "compiling included",
+            "ours": ours[0],
+            "peer": "simuk",
+            "theirs": simuk[0],
+            "target": 100,
+            "note": f"simuk extrapolated from {SIMUK_REPLICATES} replicates; imports left out",
+        }
+    ]
+
+
+def cores() -> list[dict]:
+    with tempfile.TemporaryDirectory() as folder:
+        every, one = (_measure(OURS, side, "normal", folder) for side in ("ours", "one-core"))
+    return [
+        {
+            "work": f"SBC, each further replicate of {MODELS['normal']}, on every core",
+            "ours": every[1],
+            "peer": "ours on one core",
+            "theirs": one[1],
+            "target": None,
+            "note": "",
+        }
+    ]
 
 
 if __name__ == "__main__":

@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from scipy.stats import rankdata
 
 from conjugate.arrays import Array
 from validation.core.fitter import Fit
@@ -34,8 +33,17 @@ def thinning(draws: Array) -> int:
 
 
 def _location_and_spread(draws: Array) -> Array:
-    order = rankdata(draws, axis=-1) - (draws.shape[-1] + 1) / 2
-    return np.concatenate([order, abs(order)])
+    """Each row's ranks about their middle, with ties averaged, and then those folded.
+
+    SciPy's ``rankdata`` would take a tenth of a quick replicate's time.
+    """
+    centred = np.empty(draws.shape)
+    for row, values in enumerate(draws):
+        order = values.argsort()
+        ordered = values[order]
+        ends = ordered.searchsorted(ordered, "left") + ordered.searchsorted(ordered, "right")
+        centred[row, order] = (ends - len(values)) / 2
+    return np.concatenate([centred, abs(centred)])
 
 
 def unthinned(truth: Array, draws: Array, rng: np.random.Generator) -> dict[str, Any]:

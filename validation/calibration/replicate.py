@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from conjugate.arrays import Array, Values
 from validation.calibration import ranks
@@ -12,6 +11,7 @@ from validation.calibration.quantities import Quantities
 from validation.calibration.replay import Replay
 from validation.core.errors import error_text
 from validation.core.fitter import FEWEST_KEPT, Fit, Fitter
+from validation.core.pools import sharing_cores
 from validation.core.seeds import stream
 
 #: A longer chain that keeps fewer draws than this would not keep enough at the next length.
@@ -39,7 +39,7 @@ class Replicate:
 
     @np.errstate(all="ignore")
     def replay(self, index: int) -> Replay:
-        with threadpool_limits(1):
+        with sharing_cores():
             course = self._attempt(index)
         subject, truth, draws = self.quantities.subject, course.truth, course.fit.draws
         if "error" not in course.record:

@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from validation.calibration import resuming, uniformity, verdict
 from validation.calibration.diagnosis import diagnose
@@ -17,6 +16,7 @@ from validation.calibration.result import Calibration
 from validation.calibration.signatures import Simulator
 from validation.core.checkpoint import VERSIONS, Location, seed_for, version_notes
 from validation.core.fitter import FEWEST_KEPT
+from validation.core.pools import sharing_cores
 from validation.core.results import Verdict
 from validation.core.runner import Progress, Runner
 from validation.core.settings import MOST_DRAWS_IN_A_REPLICATE, MOST_FITS, count, fraction
@@ -123,8 +123,7 @@ def sbc(
 
     subject = options.subject(prune=not resuming.is_from_first_release(checkpoint))
     replicate = Replicate(Quantities(subject, functions), options.fitter(subject, chain), seed)
-    # BLAS rounds otherwise with other numbers of threads, and the workers have the cores.
-    with threadpool_limits(1):
+    with sharing_cores():
         rehearsal = rehearse(replicate.quantities, replicate.fitter, sampled)
         identity, notes = _identity(options, replicate, rehearsal, checkpoint)
         identity |= (chain if sampled else {}) | {"seed": seed, "replicates": replicates}

@@ -1,5 +1,6 @@
 """Run tasks on this machine's cores. No kind of pool needs a ``__main__`` guard."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -15,6 +16,7 @@ from itertools import chain, islice
 from typing import Any
 
 import cloudpickle
+from threadpoolctl import threadpool_limits
 
 from conjugate import InputError
 
@@ -47,6 +49,23 @@ def completed(
             yield from _batched(submit, indices, workers, aim=0)
     else:
         yield from _in_fresh_processes(task, indices, workers)
+
+
+@contextmanager
+def sharing_cores() -> Iterator[None]:
+    """Make this process compute as a worker does, and ready it for compiling and forking.
+
+    BLAS rounds differently with another number of threads. And the garbage collector would scan
+    all that has been imported, again and again, and make each fork copy it.
+    """
+    thawed = gc.get_freeze_count() == 0
+    gc.freeze()
+    try:
+        with threadpool_limits(1):
+            yield
+    finally:
+        if thawed:
+            gc.unfreeze()
 
 
 def _can_fork() -> bool:
@@ -138,8 +157,6 @@ def _processes(task: Task | bytes, workers: int) -> Iterator[Submit]:
 
 
 def _adopt(task: Task | bytes) -> None:
-    from threadpoolctl import threadpool_limits
-
     global _task_of_this_process
     # The parent's probe finds out if this fails.
     with suppress(Exception):
