@@ -1,8 +1,8 @@
 """How often calibration passes right models and catches wrong ones.
 
-``python -m benchmarks.sbc_errors [WORD ...]`` prints a Markdown table, of the cases whose names hold
-any of the words. Every run has 1,000 replicates, the default settings unless its line says
-otherwise, and a seed of its own.
+``python -m benchmarks.sbc_errors [WORD ...]`` prints a Markdown table, of the cases whose names
+hold any of the words. Every run has 1,000 replicates, the default settings unless its line
+says otherwise, and a seed of its own.
 """
 
 import sys

@@ -63,11 +63,13 @@ def numpyro_fit(noise=3.0):
         theta = numpyro.sample("theta", distributions.Normal(1.5, 2))
         numpyro.sample("y", distributions.Normal(theta, noise), obs=y)
 
-    options = {"num_warmup": 200, "num_samples": 400, "progress_bar": False}
-    mcmc = MCMC(NUTS(model), jit_model_args=True, **options)
+    @jax.jit
+    def run(key, y):
+        mcmc = MCMC(NUTS(model), num_warmup=200, num_samples=400, progress_bar=False)
+        mcmc.run(key, y)
+        return mcmc.get_samples()
 
     def fit(data, rng):
-        mcmc.run(jax.random.key(rng.integers(2**31)), data["y"])
-        return mcmc.get_samples()
+        return run(jax.random.key(rng.integers(2**31)), data["y"])
 
     return fit

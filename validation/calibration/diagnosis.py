@@ -32,6 +32,8 @@ def diagnose(
         places += regions.rank_region(ledger, quantities.landmarks, worst, judged[worst].label)
     found += [Finding("region", details=asdict(place)) for place in places]
 
+    if sampled and {"miscalibrated", "own simulator"} <= kinds and "prior reads data" not in kinds:
+        found.append(Finding("sampler at fault"))
     if kinds & _CHAIN_TROUBLE:
         if blamed := subject.overflowing():
             found.insert(0, Finding("overflowing", details={"shares": blamed}))

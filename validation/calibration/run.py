@@ -141,9 +141,9 @@ def sbc(
     rate = false_alarm_rate / len(rehearsal.entries)
     judged = verdict.judge_quantities(ledger, rehearsal.entries, tolerance, rate, sampled)
     findings = [verdict.rank_finding(judged, ledger, subject.ranked, tolerance, rate)]
-    findings += verdict.chain_findings(ledger, sampled)
+    findings += verdict.chain_findings(ledger, sampled) + rehearsal.findings
     causes, regions = diagnose(replicate.quantities, ledger, judged, findings, sampled)
-    findings = verdict.ordered(findings + rehearsal.findings + causes, ledger)
+    findings = verdict.ordered(findings + causes, ledger)
 
     independent = ledger.unthinned or sampler == "advi"
     if not sampled:

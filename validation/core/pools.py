@@ -136,7 +136,7 @@ def _processes(task: Task | bytes, workers: int) -> Iterator[Submit]:
     """A fork inherits the task with its machine code. A fresh process is sent it pickled."""
     from joblib.externals import loky
 
-    adopt = partial(_adopt, task)
+    adopt = partial(_adopt, task, os.getpid())
     if callable(task):
         pool = futures.ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), adopt)
     else:
@@ -156,7 +156,7 @@ def _processes(task: Task | bytes, workers: int) -> Iterator[Submit]:
         pool.shutdown()
 
 
-def _adopt(task: Task | bytes) -> None:
+def _adopt(task: Task | bytes, parent: int) -> None:
     global _task_of_this_process
     # The parent's probe finds out if this fails.
     with suppress(Exception):
@@ -165,7 +165,9 @@ def _adopt(task: Task | bytes) -> None:
     # The parent answers Ctrl-C for all.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    threading.Thread(target=_exit_with, args=(os.getppid(),), daemon=True).start()
+    # On Windows a launcher may stand between the two, and an orphan keeps its parent's number.
+    if os.name == "posix":
+        threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
 
 
 def _exit_with(parent: int) -> None:

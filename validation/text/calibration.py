@@ -124,6 +124,10 @@ PHRASES: Phrases = {
         "If the trouble lies far from your real data, as under a wide prior, given_data=True "
         "calibrates near them."
     ),
+    "sampler at fault": (
+        "With no simulator the fault is the sampler's, as when a chain misses a mode. Replay a "
+        "replicate with an extreme rank, and give the model with its data to check_model."
+    ),
     "unresponsive": (
         "The draws do not follow the truth, so nothing shows that the fit uses its data: one that "
         "returned the prior would look the same. Simulate more data, or run more replicates."
