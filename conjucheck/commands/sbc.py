@@ -97,10 +97,11 @@ def _subject(args: Namespace) -> dict[str, Any]:
         raise InputError("give either a Python file that holds a model, or --prior")
 
     file = ModelFile(args.file)
+    model: Any = None
     if args.prior:
         model = parse_prior(args.prior)
-    else:
-        model = None if (args.observed or args.data) and not args.model else file.model(args.model)
+    elif args.model or not (args.observed or args.data):
+        model = file.model(args.model)
     return {
         "model": model,
         "simulator": None if args.simulator is None else file[args.simulator],
