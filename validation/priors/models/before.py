@@ -18,12 +18,15 @@ from validation.exact.marginals import summarise
 from validation.priors.models.draws import Draws, Estimate
 
 _DRAWS, _MOST_NUMBERS = 16_000, 4_000_000
+#: Under a changed prior, draws only serve a curve.
+_CHANGED_DRAWS = 4000
 
 
 class Before:
     def __init__(self, model: ChangeableModel, seed: int) -> None:
         self._model, self._seed = model, seed
         self._stated: dict[str, Array] = {}
+        self._last: tuple[Setting, str, Array] | None = None
 
     def require_proper(self, variable: str) -> None:
         for prior in self._model.sources(variable):
@@ -44,10 +47,13 @@ class Before:
         """Every setting takes the same random numbers, so that curves over settings are smooth."""
         name = quantity.variable
         rows = self._stated.get(name) if not setting else None
+        if self._last and self._last[0] is setting and self._last[1] == name:
+            rows = self._last[2]
         if rows is None:
             self.require_proper(name)
             size = math.prod(self._model.target({}).shapes([name])[name])
-            count = max(min(_DRAWS, _MOST_NUMBERS // size) // 1000, 1) * 1000
+            most = _CHANGED_DRAWS if setting else _DRAWS
+            count = max(min(most, _MOST_NUMBERS // size) // 1000, 1) * 1000
             try:
                 rng = stream(self._seed, "prior", name)
                 rows = self._model.prior_draws([name], setting, count, rng)[name]
@@ -56,6 +62,7 @@ class Before:
             rows = rows.reshape(count, -1).astype(float)
             if not setting:
                 self._stated[name] = rows
+            self._last = (setting, name, rows)
         values = rows[:, quantity.index]
         if np.isnan(values).any():
             raise UndefinedError(f"the prior of {quantity.label} is so wide that draws overflow")
