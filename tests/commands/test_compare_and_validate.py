@@ -103,7 +103,7 @@ def test_validate_is_quiet_and_the_same_on_any_number_of_cores(tmp_path):
     ]
     piped = subprocess.run([*arguments, "--json", "-"], capture_output=True, text=True, check=True)
     assert piped.stderr.splitlines()[0].startswith("Pass")
-    assert len(piped.stderr.splitlines()) == 5
+    assert len(piped.stderr.splitlines()) == 7
     assert [path.name for path in tmp_path.iterdir()] == ["conjucheck-validate.html"]
 
     screen, terminal = pty.openpty()
