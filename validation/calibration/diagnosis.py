@@ -28,7 +28,9 @@ def diagnose(
 
     places = regions.chain_regions(ledger, quantities.landmarks)
     if failed := [index for index, each in enumerate(judged) if each.reading]:
-        worst = max(failed, key=lambda index: judged[index].ecdf_error)
+        # The user's own variables say more than a statistic of ours.
+        own = [index for index in failed if judged[index].variable in subject.ranked]
+        worst = max(own or failed, key=lambda index: judged[index].ecdf_error)
         places += regions.rank_region(ledger, quantities.landmarks, worst, judged[worst].label)
     found += [Finding("region", details=asdict(place)) for place in places]
 
