@@ -1,5 +1,7 @@
 """Our PyMC models against the closed forms. A right run fails with probability 0.001 at most."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -67,7 +69,7 @@ def test_wrong_predictions_fail_although_the_parameters_are_right(monkeypatch):
         prior, data = EXAMPLES[name]
         result = validation.cross_validate(prior, seed=1, **data)
         assert result.verdict == "fail"
-        assert result.reasons[0].startswith("new observation's mean")
+        assert re.search(r"new observation.* mean .* sd too high", result.reasons[0])
 
 
 def test_the_seed_fixes_the_result_whatever_ran_before():
