@@ -66,8 +66,16 @@ def test_a_task_that_cannot_travel_stays_here(monkeypatch):
 
 
 def test_a_worker_that_dies_gives_a_message():
+    parent = os.getpid()
+
+    def task(index):
+        # Where it cannot fork, the runner works here until fresh processes are ready.
+        if os.getpid() != parent:
+            os._exit(1)
+        time.sleep(0.05)
+
     with pytest.raises(InputError, match="worker process died"):
-        list(Runner(2).completed(lambda index: os._exit(1), range(4)))
+        list(Runner(2).completed(task, range(2000)))
 
 
 def test_an_interrupted_run_resumes_without_repeating_work(tmp_path):
