@@ -5,12 +5,15 @@ import pickle
 import tempfile
 from pathlib import Path
 
-from benchmarks.timing import OURS, PEER, ROOT, empty_caches, process, row, statements
+from benchmarks.timing import OURS, PEER, ROOT, empty_caches, output, process, row, statements
 from conjugate import FAMILIES
+from mcmc_models.families.assembly import structure
 from validation.fitters.bridge import as_numbers
 from validation.suite.run import plan
 
 SEED = 404
+#: The loop fits the first case of each model, and one in this many of the rest.
+STRIDE = 7
 
 _NEW_CASE = """
 import numpy as np
@@ -35,12 +38,16 @@ def fit(mean, kappa, nu, s2, y):
 """
 # The models hold their numbers as pm.Data, so PyTensor's cache serves the loop as well as it can.
 _THEIR_LOOP = """
-import pickle, sys
+import pickle, sys, time
+start, seconds = time.perf_counter(), []
 import arviz as az, pymc as pm
 from mcmc_models.families.assembly import build_model
-for prior, data, draws in pickle.load(open(sys.argv[1], "rb")):
-    model = build_model(prior, data)
-    az.summary(pm.sample(draws, tune=1000, chains=4, model=model, progressbar=False))
+for cases in pickle.load(open(sys.argv[1], "rb")):
+    for prior, data, draws in cases:
+        model = build_model(prior, data)
+        az.summary(pm.sample(draws, tune=1000, chains=4, model=model, progressbar=False))
+    seconds.append(time.perf_counter() - start - sum(seconds))
+print(*seconds)
 """
 
 
@@ -65,16 +72,20 @@ def whole_suite():
         )
         results = json.loads(saved.read_text())["cases"]
         built = [each.build(SEED) for each in plan(list(FAMILIES), ["nutpie"], None)]
-        same_work = [
-            (as_numbers(case.prior), case.prior.observe(**case.data), result["comparison"]["draws"])
-            for case, result in zip(built, results[: len(built)], strict=True)
-        ]
-        cases.write_bytes(pickle.dumps(same_work))
-        loop = process(
-            PEER, "-c", _THEIR_LOOP, cases, repeats=1, cwd=ROOT, env=empty_caches(f"{folder}/peer")
-        )
+        firsts, others = {}, []
+        for case, result in zip(built, results[: len(built)], strict=True):
+            prior, data = as_numbers(case.prior), case.prior.observe(**case.data)
+            work = (prior, data, result["comparison"]["draws"])
+            if firsts.setdefault(structure(prior, data), work) is not work:
+                others.append(work)
+        timed = others[::STRIDE]
+        cases.write_bytes(pickle.dumps([list(firsts.values()), timed]))
+        caches = empty_caches(f"{folder}/peer")
+        printed = output(PEER, "-c", _THEIR_LOOP, cases, cwd=ROOT, env=caches)
+        first, further = map(float, printed.split()[-2:])
+        loop = first + further * len(others) / len(timed)
     work = f"`conjucheck validate`, {len(results)} cases, from empty caches"
-    note = f"the loop fits the {len(built)} conjugate cases, with the same draws"
+    note = f"the loop is scaled up from {len(firsts) + len(timed)} of {len(built)} conjugate cases"
     return [
         row(work, cold, "a loop of pm.sample and az.summary", loop, 15, note),
         row("a second `conjucheck validate`", warm, "the first", cold, 1),
