@@ -5,6 +5,8 @@ import pytest
 from scipy import signal, stats
 
 from validation.calibration import ranks, uniformity, verdict
+from validation.calibration.ledger import Ledger
+from validation.calibration.quantities import Entry
 from validation.calibration.reading import reading
 
 
@@ -14,14 +16,11 @@ def chains(rho, shape, seed=1):
 
 
 def judged(values, errors=0):
-    tally = verdict.Tally()
-    for value in values:
-        tally.add(
-            {"ranks": [value], "kept": 50, "constant": [], "lengthened": False, "diverged": False}
-        )
-    for _ in range(errors):
-        tally.add({"error": "ValueError"})
-    return verdict.judge_quantities(tally, ["theta"], 0.1, 0.001)[0]
+    records = [{"ranks": [value], "kept": 50, "constant": []} for value in values]
+    records += [{"error": "ValueError"}] * errors
+    ledger = Ledger(records, len(records), quantities=1, landmarks=0)
+    entry = Entry("theta", "theta", "theta")
+    return verdict.judge_quantities(ledger, [entry], 0.1, 0.001, sampled=True)[0]
 
 
 def test_an_antithetic_chain_is_thinned_for_its_spread():

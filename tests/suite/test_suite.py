@@ -45,11 +45,18 @@ def test_a_case_that_raises_is_recorded_and_the_rest_still_run(monkeypatch):
     assert [case.verdict for case in result.cases] == ["pass", "fail", "pass"]
     assert result.verdict == "fail"
     assert "ZeroDivisionError" in result.worst_first()[0].reasons[0]
+    assert "ZeroDivisionError" in result.integration.reasons[0]
 
 
 def test_the_study_fails_on_a_wrong_closed_form_or_a_wrong_update(monkeypatch):
+    right = Risk.of_shrinkage
+
+    def unsquared(*arguments):
+        risk = right(*arguments)
+        return replace(risk, variance=(1 - risk.prior_weight) * risk.estimator_mse)
+
     with monkeypatch.context() as patch:
-        patch.setattr(Risk, "variance", property(lambda r: (1 - r.prior_weight) * r.estimator_mse))
+        patch.setattr(Risk, "of_shrinkage", unsquared)
         assert run_risk_section(1, 0.001).verdict == "fail"
     absorb = NormalKnownVariance.absorb
     monkeypatch.setattr(
@@ -65,7 +72,8 @@ def test_the_report_opens_offline_with_the_verdict_first(normal_run, open_report
     (tmp_path / "r.html").write_text(reports.render(result), encoding="utf-8")
     page = open_report(tmp_path / "r.html", width)
     assert page.locator(".opening p").first.inner_text().startswith("Fail: of 40 cases, 1 failed")
-    assert "<img src=x> last" in page.locator("tbody tr").first.inner_text()
+    assert "<img src=x> last" in page.locator("#cases + .table tbody tr").first.inner_text()
+    assert "fail" in page.locator("tbody tr", has_text=failed.family).first.inner_text()
     assert page.locator("details").first.locator("svg").count() == 6
     assert all(text in page.inner_text("body") for text in ("2.7684", "2.7639", "Seed 1", "0.463"))
     assert page.pdf().startswith(b"%PDF")

@@ -1,6 +1,6 @@
 """Hold ``integrate``, and the error that it claims, against the exact answers."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -34,6 +34,7 @@ class Integrated:
     claimed_evidence_error: float = np.nan
     #: The independent scrambles that the claimed errors come from.
     groups: int = 0
+    raised: str | None = None
 
 
 @dataclass(frozen=True)
@@ -83,35 +84,44 @@ def held_against(
 
 
 def integrate_family(family: str, seed: int) -> list[Integrated]:
+    """A case that raises is recorded, so that the rest still run."""
     from validation.references.integration import integrate_target
 
+    if family == quadrature_cases.HISTORY:
+        return []
     found = []
-    for name, target, exact, log_evidence in _problems(family, seed):
-        own_seed = int(stream(seed, "integrate", name).integers(2**31))
-        result = integrate_target(target, _PRECISION, own_seed)
-        found.append(held_against(name, result, exact, log_evidence))
+    for index in range(len(quadrature_cases.CASES.get(family, ())) or _SIMULATED):
+        name = f"A case of {family}"
+        try:
+            name, target, exact, log_evidence = _problem(family, index, seed)
+            own_seed = int(stream(seed, "integrate", name).integers(2**31))
+            result = integrate_target(target, _PRECISION, own_seed)
+            found.append(held_against(name, result, exact, log_evidence))
+        except Exception as error:
+            found.append(Integrated(name, False, raised=f"{type(error).__name__}: {error!s:.300}"))
     return found
 
 
-def _problems(family: str, seed: int) -> Iterator[tuple[str, Any, Joint, float]]:
+def _problem(family: str, index: int, seed: int) -> tuple[str, Any, Joint, float]:
+    """A name, the model with its data, the exact posterior and the exact log evidence."""
     from mcmc_models.targets import target_of
     from validation.fitters.bridge import target_for
 
     if family == quadrature_cases.TEXTBOOK:
-        for each in quadrature_cases.CASES[family]:
-            exact: Any
-            exact, model = each.build()
-            yield each.name, target_of(model), exact, exact.log_evidence
-    elif family not in quadrature_cases.CASES:
-        for index in range(_SIMULATED):
-            case = sweep.simulated_case(family, index, seed)
-            prior, data = case.prior, case.prior.observe(**case.data)
-            evidence = float(prior.log_normaliser(data))
-            yield case.name, target_for(prior, data), prior.update(**data), evidence
+        textbook = quadrature_cases.CASES[family][index]
+        exact: Any
+        exact, model = textbook.build()
+        return textbook.name, target_of(model), exact, exact.log_evidence
+    case = sweep.simulated_case(family, index, seed)
+    prior, data = case.prior, case.prior.observe(**case.data)
+    evidence = float(prior.log_normaliser(data))
+    return case.name, target_for(prior, data), prior.update(**data), evidence
 
 
 def judge_integration(cases: Sequence[Integrated], false_alarm: float) -> IntegrationSection:
     """Half of ``false_alarm`` goes to a gross miss, and half to too many small ones."""
+    if raised := [f"Integrating “{c.name}” raised {c.raised}" for c in cases if c.raised]:
+        return IntegrationSection(Verdict.FAIL, tuple(raised[:5]), tuple(cases))
     reliable = [case for case in cases if case.reliable]
     if not reliable:
         reason = "integrate called none of its answers reliable, so none was tested."
