@@ -33,7 +33,9 @@ def cells(row):
     if not row["theirs"]:
         return [*start, "", "", "", row.get("note", "")]
     ratio, target = row["theirs"] / row["ours"], row["target"]
-    met = "" if target is None else f"{target}×" + " **missed**" * (ratio < target)
+    met = "" if target is None else f"{target}×"
+    if target is not None and ratio < target:
+        met += " **missed**"
     return [
         *start,
         f"{row['peer']}: {duration(row['theirs'])}",
