@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 COMPILE := uv pip compile --quiet --universal --python-version 3.12 --no-header --no-annotate
 
-.PHONY: validate test lint benchmark lock
+.PHONY: validate test lint site benchmark lock
 
 validate: .venv/installed
 	$(BIN)/conjucheck validate $(ARGS)
@@ -16,13 +16,16 @@ lint: .venv/installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+site: .venv/installed
+	$(BIN)/mkdocs build --strict --quiet
+
 benchmark: .venv/installed .venv-peers/installed
 	$(BIN)/python -m benchmarks $(ARGS)
 
 # Needs uv.
 lock:
 	$(COMPILE) pyproject.toml --all-extras --group dev -o requirements.txt
-	$(COMPILE) pyproject.toml --resolution lowest-direct -o .ci/oldest.txt
+	$(COMPILE) pyproject.toml --resolution lowest-direct --upgrade -o .ci/oldest.txt
 
 .venv/installed: requirements.txt pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 12) or sys.exit("Needs Python 3.12 or later: make PYTHON=python3.12")'
