@@ -1,5 +1,5 @@
 site_name: conjucheck
-# The site then also works from a folder, with no server.
+# Its pages then also open from a folder, with no server.
 use_directory_urls: false
 theme: {name: readthedocs, highlightjs: false}
 nav:
