@@ -10,8 +10,9 @@ import pytest
 
 from conjugate import InputError, NormalInverseGamma
 from mcmc_models.compiler.generative import Generative
+from mcmc_models.compiler.program import Target
 from tests.replicates.stored_runs import normal, runs, simulate_all
-from validation.calibration import fingerprint, run
+from validation.calibration import fingerprint, resuming, run
 from validation.core.checkpoint import Checkpoint, stored_records, stored_settings
 from validation.studies import blocks
 
@@ -118,6 +119,17 @@ def test_other_random_streams_resume_and_say_what_is_unconfirmed(begun, monkeypa
     result, resumed = resume("sbc-model", begun)
     assert resumed >= 3
     assert "could not be confirmed" in result.notes[1]
+
+
+def test_constants_folded_in_float32_cost_no_checkpoint(begun, monkeypatch):
+    """Between two releases of PyMC and PyTensor, this model's density moved by this much."""
+    honest = Target.log_density
+    monkeypatch.setattr(Target, "log_density", lambda *arguments: honest(*arguments) - 2.8e-8)
+    monkeypatch.setattr(fingerprint, "probe_density", fingerprint.probe_density.__wrapped__)
+    only_a_hash = resuming.is_from_first_release(begun)
+    result, resumed = resume("sbc-model", begun)
+    assert resumed >= 3
+    assert any("could not be confirmed" in note for note in result.notes) == only_a_hash
 
 
 def test_a_study_keeps_the_blocks_it_began_with(stored, monkeypatch):

@@ -18,8 +18,11 @@ import numpy as np
 from conjugate.arrays import Array
 from validation.core.checkpoint import digest
 
-#: What ``random_streams`` gave under the packages that version 0.1.0 was released with.
+#: What the two probes below gave under the packages that version 0.1.0 was released with.
 _FIRST_STREAMS = 35.162421075186245
+_FIRST_DENSITY = -20.088175322928407
+#: PyTensor folds some constants in float32, and its releases differ in which.
+_FLOAT32_SLACK = 1e-5
 _DROPPED_BITS = 12
 _MOST_GUESSES, _MOST_NUMBERS_HASHED = 20_000, 10**8
 
@@ -38,12 +41,15 @@ class Fingerprint:
         if isinstance(stored, str):
             return stored in self._hashes()
         own = self.to_json()
-        return bool(stored["labels"] == own["labels"] and _close(stored["trials"], own["trials"]))
+        same_numbers = _close(stored["trials"], own["trials"], _FLOAT32_SLACK)
+        return bool(stored["labels"] == own["labels"] and same_numbers)
 
     def may_match(self, stored: Any) -> bool:
-        """True where the trials say nothing, since a seed no longer gives the same numbers."""
+        """True where the trials say nothing, since these packages give other numbers."""
         if isinstance(stored, str):
-            return not _close(_FIRST_STREAMS, random_streams())
+            # A hash cannot allow for a density that moved in its eighth digit.
+            same_streams = _close(_FIRST_STREAMS, random_streams())
+            return not (same_streams and _close(_FIRST_DENSITY, probe_density(), 0))
         same_labels = stored["labels"] == digest(self.labels)
         return bool(same_labels and not _close(stored["streams"], random_streams()))
 
@@ -97,8 +103,8 @@ def _condensed(numbers: Array) -> float:
     return float(weights @ np.arcsinh(np.nan_to_num(numbers)))
 
 
-def _close(one: Any, other: Any) -> bool:
-    return np.shape(one) == np.shape(other) and np.allclose(one, other, rtol=1e-11, atol=1e-8)
+def _close(one: Any, other: Any, slack: float = 1e-8) -> bool:
+    return np.shape(one) == np.shape(other) and np.allclose(one, other, rtol=1e-11, atol=slack)
 
 
 @cache
@@ -119,3 +125,18 @@ def random_streams() -> float:
     forwards = Generative(model)
     drawn = forwards.draw(forwards.free + forwards.observed, np.random.default_rng(0))
     return _condensed(np.concatenate([np.ravel(value) for value in drawn.values()]))
+
+
+@cache
+def probe_density() -> float:
+    """Changes when PyMC or PyTensor change how they compute the densities of common priors."""
+    import pymc as pm
+
+    from mcmc_models.targets import target_of
+
+    with pm.Model(model=None) as model:
+        variance = pm.InverseGamma("a", 3.5, 2.1) + pm.Gamma("b", 2.5, 3) + pm.Exponential("c", 3)
+        scale = pm.math.sqrt(variance / 2.5) + pm.HalfNormal("d", 5) + pm.HalfCauchy("e", 5)
+        centre = pm.StudentT("f", 3, sigma=2.5) + pm.Beta("g", 2.5, 7) + pm.Normal("h", 0, 10)
+        pm.Normal("y", centre, scale, observed=[0.3, 1.7])
+    return float(target_of(model).log_density(np.linspace(-1, 1, 8)[None])[0])

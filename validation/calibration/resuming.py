@@ -16,7 +16,7 @@ from validation.core.checkpoint import Location, digest, stored_records, stored_
 
 MODEL, FIT = "model, simulator or quantities", "sampler"
 _UNCONFIRMED = (
-    "These versions draw other random numbers from a seed, so the checkpoint could not be "
+    "These versions draw or compute other numbers from a seed, so the checkpoint could not be "
     "confirmed to be of this very model, simulator and quantities."
 )
 
