@@ -16,6 +16,8 @@ from validation.fitters.model_errors import model_errors
 _GROWTH, LONGEST = 4, 16
 #: A chain that diverges runs again at the next of these above its target_accept.
 _CAREFUL = (0.95, 0.99, 0.999)
+#: The last of them gets at least this much tuning, or it never meets the rare steps that diverge.
+_THOROUGH_TUNING = 800
 #: For a narrow ridge: axes that lie along it, and trajectories that reach its ends.
 _FLEXIBLE: dict[str, Any] = {"turned": True, "maxdepth": 14}
 
@@ -65,7 +67,10 @@ class SampledFitter:
 
     def more_careful(self) -> "SampledFitter | None":
         higher = [each for each in _CAREFUL if each > self.target_accept]
-        return replace(self, target_accept=higher[0]) if higher else None
+        if not higher:
+            return None
+        tune = max(self.tune, _THOROUGH_TUNING) if len(higher) == 1 else self.tune
+        return replace(self, target_accept=higher[0], tune=tune)
 
     def longer(self) -> "SampledFitter | None":
         return replace(self, multiple=_GROWTH * self.multiple) if self.multiple < LONGEST else None
