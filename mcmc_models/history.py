@@ -16,7 +16,7 @@ def history_model(
 
     ``new`` is a new study's parameter on the scale where the studies are pooled.
     """
-    with pm.Model(model=None) as model:
+    with pm.Model(model=None, check_bounds=False) as model:
         y = pm.Data("y", np.asarray(data["y"], float))
         size = pm.Data("size", np.asarray(data["size"], float))
         mu = pm.Normal("mu", pm.Data("centre", centre), pm.Data("centre_sd", centre_sd))

@@ -16,6 +16,7 @@ from pytensor.tensor.elemwise import Elemwise
 
 from mcmc_models.compiler.graphs import Array, NumpyFunction, Tensor, without_dims
 from mcmc_models.compiler.native import NativeDensity, compile_density
+from mcmc_models.compiler.shortcuts import SHORTCUTS
 
 #: A longer array is passed to the code. Written into it, it would be slow to compile and to keep.
 _LARGEST_CONSTANT = 10_000
@@ -30,7 +31,9 @@ class DensityGraph:
         checks = "local_remove_check_parameter"
         if model.check_bounds:
             checks = "local_check_parameter_to_ninf_switch"
-        log_density = rewrite_graph(log_density, ("canonicalize", "stabilize", checks), clone=True)
+        log_density = rewrite_graph(
+            log_density, ("canonicalize", "stabilize", checks), SHORTCUTS, clone=True
+        )
 
         slopes = _slopes(log_density, values)
         self.has_gradient = slopes is not None

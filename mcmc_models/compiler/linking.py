@@ -170,3 +170,14 @@ def call_at(
         return builder.call(builder.inttoptr(arguments[0], kind.as_pointer()), arguments[1:])
 
     return int64(*[int64] * 6), generate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def number_at(typing: Any, address: Any, kind: Any) -> Any:
+    """In Numba, the number of this NumPy type at this address."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        pointer = builder.bitcast(arguments[0], context.get_data_type(kind.dtype).as_pointer())
+        return context.unpack_value(builder, kind.dtype, pointer)
+
+    return kind.dtype(address, kind), generate

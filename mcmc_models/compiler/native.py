@@ -14,7 +14,10 @@ from typing import Any
 import numpy as np
 import pymc as pm
 import pytensor
+import pytensor.tensor as pt
+from pytensor.graph.replace import clone_replace
 from pytensor.graph.rewriting.basic import in2out
+from pytensor.scalar import get_scalar_type
 
 from mcmc_models.compiler import code_cache
 from mcmc_models.compiler.graphs import Array, Tensor
@@ -26,7 +29,7 @@ HEADER = """
 import numpy as np
 from numba import carray, cfunc
 from numba.types import CPointer, float64, int64, uint64, voidptr
-from mcmc_models.compiler.linking import SelfContained, call_at
+from mcmc_models.compiler.linking import SelfContained, call_at, number_at
 doubles = CPointer(float64)
 """
 
@@ -37,7 +40,7 @@ signature = int64(uint64, doubles, doubles, doubles, CPointer(voidptr))
 @cfunc(signature, cache=CACHE, pipeline_class=SelfContained)
 def function(size, point, gradient, value, table):
     lengths = carray(table[0], ({axes},), np.int64)
-    arguments = (carray(point, (np.int64(size),)), {arrays})
+    arguments = (carray(point, (np.int64(size),)), {arguments})
     try:
         log_density, slope = graph(*arguments)
     except Exception:
@@ -103,21 +106,29 @@ def compile_density(point: Tensor, arguments: Sequence[Tensor], outputs: Sequenc
     from pytensor.link.numba.cache import CACHED_SRC_FUNCTIONS
     from pytensor.link.numba.dispatch.basic import numba_njit
 
-    from mcmc_models.compiler.products import product_as_loop
+    from mcmc_models.compiler.loops import product_as_loop, solve_as_loop
 
-    mode = pytensor.compile.get_mode("NUMBA").register((in2out(product_as_loop), 48))
+    mode = pytensor.compile.get_mode("NUMBA").register((in2out(product_as_loop, solve_as_loop), 48))
+    # Most arguments are single numbers, and as arrays they would be half of the code.
+    numbers = {a: get_scalar_type(a.dtype)() for a in arguments if all(a.type.broadcastable)}
+    as_arrays = {a: pt.atleast_Nd(pt.tensor_from_scalar(numbers[a]), n=a.ndim) for a in numbers}
+    inputs = [point, *(numbers.get(argument, argument) for argument in arguments)]
+    outputs = clone_replace(list(outputs), as_arrays)
 
     def python_source() -> Any:
-        compiled = pm.compile([point, *arguments], outputs, mode=mode, on_unused_input="ignore")
+        compiled = pm.compile(inputs, outputs, mode=mode, on_unused_input="ignore")
         return compiled.vm.jit_fn.py_func
 
-    arrays, axes = [], 1
+    passed, axes = [], 1
     for slot, argument in enumerate(arguments, start=1):
         shape = "".join(f"lengths[{axes + axis}], " for axis in range(argument.ndim))
         dtype = "bool_" if argument.dtype == "bool" else argument.dtype
-        arrays.append(f"carray(table[{slot}], ({shape}), np.{dtype})")
+        if argument in numbers:
+            passed.append(f"number_at(table[{slot}], np.{dtype})")
+        else:
+            passed.append(f"carray(table[{slot}], ({shape}), np.{dtype})")
         axes += argument.ndim
-    source = HEADER + _DENSITY.format(axes=axes, arrays=", ".join(arrays))
+    source = HEADER + _DENSITY.format(axes=axes, arguments=", ".join(passed))
     with warnings.catch_warnings(), code_cache.keeping_operations(), _no_garbage_collection():
         warnings.filterwarnings("ignore", message="Cannot cache compiled function")
         warnings.filterwarnings("ignore", message="Numba will use object mode")
@@ -125,7 +136,9 @@ def compile_density(point: Tensor, arguments: Sequence[Tensor], outputs: Sequenc
         # PyTensor's hash covers every operation and constant in the graph.
         identity = CACHED_SRC_FUNCTIONS.get(graph)
         try:
-            return code_cache.load(source, {"graph": numba_njit(graph)}, identity)["function"]
+            # PyTensor wraps the graph for its own cache, and the wrapper is slow to compile.
+            bare = graph.__globals__.get("jitable_func") or numba_njit(graph)
+            return code_cache.load(source, {"graph": bare}, identity)["function"]
         except Exception:
             # The cache of single operations may be damaged. A true fault will recur.
             with pytensor.config.change_flags(numba__cache=False):

@@ -40,7 +40,8 @@ class Prior:
 def build_model(prior: Prior, data: Mapping[str, Array]) -> Any:
     """The PyMC model, with every hyperparameter and observation as ``pm.Data``."""
     family = import_module(f"mcmc_models.families.{prior.family}")
-    with pm.Model(model=None) as model:
+    # The numbers have been checked, and transforms keep the variables in range.
+    with pm.Model(model=None, check_bounds=False) as model:
         for name, value in (prior.constants() | dict(data)).items():
             # Leaving the number of rows open lets one compile serve every n.
             shape = (None, *np.shape(value)[1:]) if name in data else np.shape(value)

@@ -29,6 +29,9 @@ _UNFORKABLE = ("tensorflow", "torch", "polars", "juliacall")
 #: Seconds of work before fresh processes, which must import everything, are worth starting.
 _PATIENCE = 1.0
 
+#: Young collections between two full ones.
+_SELDOM = 200
+
 _task_of_this_process: Task
 
 
@@ -59,10 +62,14 @@ def sharing_cores() -> Iterator[None]:
     all that has been imported, again and again, and make each fork copy it.
     """
     gc.freeze()
+    usual = gc.get_threshold()
+    # Compiling leaves millions of live objects, which a full collection takes a second to scan.
+    gc.set_threshold(usual[0], usual[1], _SELDOM)
     try:
         with threadpool_limits(1):
             yield
     finally:
+        gc.set_threshold(*usual)
         gc.unfreeze()
 
 

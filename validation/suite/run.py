@@ -136,7 +136,8 @@ def validate(
     seed, standard = resolve_seed(seed), standard_of_a_case(len(planned), tolerance)
 
     runner = Runner(workers)
-    batches = _batches(planned, seed, whole=len(families) >= 4 * runner.cores)
+    whole = len(families) >= 4 * runner.cores
+    batches = _batches(planned, seed, whole)
     tasks: dict[object, Callable[[], Any]] = {
         batch: partial(_run_cases, batch, seed, standard) for batch in batches
     }
@@ -145,14 +146,15 @@ def validate(
     tasks |= {f"integrate {name}": partial(integrate_family, name, seed) for name in families}
     if _RISK_FAMILIES.intersection(families):
         tasks["risk"] = partial(run_risk_section, seed, standard.false_alarm)
-    keys, work = list(tasks), partial(_quietly, list(tasks.values()))
+    groups = _groups(list(tasks), whole)
+    work = partial(_quietly, [[tasks[key] for key in group] for group in groups])
     done, cases = dict[object, Any](), dict[Planned, CaseResult]()
     with sharing_cores():
-        for index, outcome in runner.completed(work, range(len(keys))):
-            key = keys[index]
-            done[key] = outcome
-            if isinstance(key, tuple):
-                cases.update(zip(key, outcome, strict=True))
+        for index, outcomes in runner.completed(work, range(len(groups))):
+            for key, outcome in zip(groups[index], outcomes, strict=True):
+                done[key] = outcome
+                if isinstance(key, tuple):
+                    cases.update(zip(key, outcome, strict=True))
             if progress:
                 progress(len(cases), len(planned))
 
@@ -204,17 +206,33 @@ def _batches(planned: list[Planned], seed: int, whole: bool) -> list[tuple[Plann
         size = 1 if sampler != "nutpie" else len(queue) if whole else _CASES_IN_A_TASK
         parameters = 3
         if family in FAMILIES:
-            parameters = len(sweep.simulated_case(family, 0, seed).prior.labels)
+            prior = sweep.simulated_case(family, 0, seed).prior
+            parameters = len(prior.labels) + len(getattr(prior, "components", ()))
         keyed += [
             ((i, -parameters), tuple(queue[i : i + size])) for i in range(0, len(queue), size)
         ]
     return [batch for _, batch in sorted(keyed, key=lambda pair: pair[0])]
 
 
+def _groups(keys: list[object], whole: bool) -> list[list[object]]:
+    """With ``whole`` families, their other tasks follow on the core that has built their models."""
+    groups: list[list[object]] = []
+    waiting = dict.fromkeys(keys)
+    while waiting:
+        group = [key := next(iter(waiting))]
+        if whole and isinstance(key, tuple):
+            family = key[0].family
+            group += [other for other in (family, f"integrate {family}") if other in waiting]
+        groups.append(group)
+        for each in group:
+            del waiting[each]
+    return groups
+
+
 def _run_cases(batch: tuple[Planned, ...], seed: int, standard: Standard) -> list[CaseResult]:
     return [each.run(seed, standard) for each in batch]
 
 
-def _quietly(tasks: list[Callable[[], Any]], index: int) -> Any:
+def _quietly(groups: list[list[Callable[[], Any]]], index: int) -> list[Any]:
     with warnings.catch_warnings(action="ignore"):
-        return tasks[index]()
+        return [task() for task in groups[index]]
