@@ -18,10 +18,12 @@ from pytensor.graph.rewriting.utils import rewrite_graph
 from pytensor.graph.traversal import ancestors, applys_between, graph_inputs
 from pytensor.scan.op import Scan
 from pytensor.tensor.basic import Nonzero
+from pytensor.tensor.blockwise import Blockwise
 from pytensor.tensor.elemwise import Elemwise
 from pytensor.tensor.extra_ops import Unique
 from pytensor.tensor.random.type import RandomType
 from pytensor.tensor.shape import Shape
+from pytensor.tensor.special import LogAddExp, LogSumExp, XLog1PY, XLogY
 from pytensor.tensor.subtensor import AdvancedIncSubtensor, AdvancedSubtensor
 from pytensor.xtensor.type import XTensorType
 
@@ -45,11 +47,23 @@ def _split_long_operation(graph: Any, node: Any) -> list[Tensor] | None:
     return [reduce(node.op, [operand.astype(output.dtype) for operand in node.inputs])]
 
 
+@node_rewriter([Blockwise])  # type: ignore[untyped-decorator]
+def _vectorise_formula(graph: Any, node: Any) -> list[Tensor] | None:
+    """PyTensor would call these once for each row."""
+    formula = node.op.core_op
+    if not isinstance(formula, LogAddExp | LogSumExp | XLog1PY | XLogY):
+        return None
+    batch = node.op.batch_ndim(node)
+    one_row = [pt.tensor(dtype=x.dtype, shape=x.type.shape[batch:]) for x in node.inputs]
+    rows = dict(zip(one_row, node.inputs, strict=True))
+    return list(vectorize_graph(formula.build_inner_graph(*one_row), rows))
+
+
 _NUMPY = (
     Mode(linker="py", optimizer="fast_compile")
     .including("inline_ofg_expansion", "local_check_parameter_to_ninf_switch")
     .excluding("BlasOpt", "cxx_only")
-    .register((in2out(_split_long_operation), 48))
+    .register((in2out(_vectorise_formula), 0.5), (in2out(_split_long_operation), 48))
 )
 
 

@@ -6,18 +6,20 @@ small matrix takes to solve.
 
 from collections.abc import Callable
 from hashlib import sha256
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
 import pytensor.tensor as pt
 from pytensor.graph.basic import Apply
 from pytensor.graph.op import Op
-from pytensor.graph.rewriting.basic import node_rewriter
+from pytensor.graph.rewriting.basic import in2out, node_rewriter
 from pytensor.link.numba.dispatch.basic import numba_njit, register_funcify_and_cache_key
 from pytensor.scalar import constant
+from pytensor.tensor.basic import Split
 from pytensor.tensor.blockwise import Blockwise
 from pytensor.tensor.linalg import SolveTriangular
-from pytensor.tensor.math import Dot
+from pytensor.tensor.math import Dot, Sum
 
 from mcmc_models.compiler.graphs import Array, Tensor
 
@@ -26,16 +28,16 @@ _LARGEST_TRIANGLE, _LARGEST_PRODUCT = 12, 4
 
 
 class _Loop(Op):  # type: ignore[misc]
-    """A function of two matrices, with the first one's rows and the second one's columns."""
+    """A matrix with the rows of the first argument, and the columns of any second."""
 
     __props__ = ("function",)
 
     def __init__(self, function: Callable[..., Array]) -> None:
         self.function = function
 
-    def make_node(self, left: Tensor, right: Tensor, *settings: Tensor) -> Any:
-        shape = (left.type.shape[0], right.type.shape[1])
-        return Apply(self, [left, right, *settings], [pt.matrix(dtype="float64", shape=shape)])
+    def make_node(self, matrix: Tensor, *others: Tensor) -> Any:
+        shape = (matrix.type.shape[0], others[0].type.shape[1] if others else 1)
+        return Apply(self, [matrix, *others], [pt.matrix(dtype="float64", shape=shape)])
 
     def perform(self, node: Any, inputs: list[Array], outputs: list[list[Any]]) -> None:
         outputs[0][0] = self.function(*inputs)
@@ -65,6 +67,16 @@ def _times_column(matrix: Array, column: Array) -> Array:
             weight = column[j, 0]
             for i in range(rows):
                 result[i, 0] += matrix[i, j] * weight
+    return result
+
+
+def _sum_rows(matrix: Array) -> Array:
+    result = np.empty((len(matrix), 1))
+    for i in range(len(matrix)):
+        total = 0.0
+        for j in range(matrix.shape[1]):
+            total += matrix[i, j]
+        result[i, 0] = total
     return result
 
 
@@ -118,5 +130,29 @@ def solve_as_loop(graph: Any, node: Any) -> list[Tensor] | None:
     return [pt.atleast_Nd(solved if solve.b_ndim == 2 else solved.squeeze(1), n=result.ndim)]
 
 
+@node_rewriter([Sum])  # type: ignore[untyped-decorator]
+def sum_as_loop(graph: Any, node: Any) -> list[Tensor] | None:
+    """Of a matrix along one axis. PyTensor's own fuses with elementwise work, so it keeps those."""
+    (matrix,), axes = node.inputs, node.op.axis or ()
+    is_stored = matrix.owner and isinstance(matrix.owner.op, _Loop | Blockwise)
+    if not is_stored or (matrix.ndim, len(axes), matrix.dtype) != (2, 1, "float64"):
+        return None
+    return [_Loop(_sum_rows)(matrix.T if axes == (0,) else matrix).squeeze(1)]
+
+
+@node_rewriter([Split])  # type: ignore[untyped-decorator]
+def split_as_slices(graph: Any, node: Any) -> list[Tensor] | None:
+    """Where the lengths are known. It is the gradient of every concatenation."""
+    whole, axis = node.inputs[0], node.op.axis
+    lengths = [part.type.shape[axis] for part in node.outputs]
+    if None in lengths or sum(lengths) != whole.type.shape[axis]:
+        return None
+    before = (slice(None),) * axis
+    return [whole[*before, start:stop] for start, stop in pairwise(accumulate([0, *lengths]))]
+
+
 def _at_most(limit: int, *lengths: int | None) -> bool:
     return all(length is not None and length <= limit for length in lengths)
+
+
+AS_LOOPS = in2out(product_as_loop, solve_as_loop, sum_as_loop, split_as_slices)

@@ -16,7 +16,6 @@ import pymc as pm
 import pytensor
 import pytensor.tensor as pt
 from pytensor.graph.replace import clone_replace
-from pytensor.graph.rewriting.basic import in2out
 from pytensor.scalar import get_scalar_type
 
 from mcmc_models.compiler import code_cache
@@ -106,9 +105,9 @@ def compile_density(point: Tensor, arguments: Sequence[Tensor], outputs: Sequenc
     from pytensor.link.numba.cache import CACHED_SRC_FUNCTIONS
     from pytensor.link.numba.dispatch.basic import numba_njit
 
-    from mcmc_models.compiler.loops import product_as_loop, solve_as_loop
+    from mcmc_models.compiler.loops import AS_LOOPS
 
-    mode = pytensor.compile.get_mode("NUMBA").register((in2out(product_as_loop, solve_as_loop), 48))
+    mode = pytensor.compile.get_mode("NUMBA").register((AS_LOOPS, 48))
     # Most arguments are single numbers, and as arrays they would be half of the code.
     numbers = {a: get_scalar_type(a.dtype)() for a in arguments if all(a.type.broadcastable)}
     as_arrays = {a: pt.atleast_Nd(pt.tensor_from_scalar(numbers[a]), n=a.ndim) for a in numbers}

@@ -3,12 +3,12 @@ import pytest
 from conjugate import FAMILIES, NormalKnownVariance
 from conjugate.distributions import Normal
 from validation.suite.properties import PROPERTIES
-from validation.suite.property_run import check_properties, check_property
+from validation.suite.property_run import check_property
 
 
 @pytest.mark.parametrize("family", FAMILIES)
 def test_every_property_holds(family):
-    results = check_properties(family, seed=1)
+    results = [result for name in PROPERTIES if (result := check_property(name, family, seed=1))]
     assert len(results) >= 5
     assert [result for result in results if result.verdict != "pass"] == []
 

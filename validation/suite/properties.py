@@ -151,6 +151,9 @@ def _require(holds: Array, message: str) -> None:
         raise AssertionError(message)
 
 
+#: The one property that needs PyMC.
+OF_THE_MODEL = "the PyMC density equals the exact one"
+
 PROPERTIES: dict[str, Callable[[Problem], None]] = {
     "batch equals sequential": batch_equals_sequential,
     "order does not matter": order_does_not_matter,
@@ -160,5 +163,5 @@ PROPERTIES: dict[str, Callable[[Problem], None]] = {
     "the posterior mean lies between the prior mean and the estimate": mean_lies_between,
     "prior × likelihood = posterior × evidence": bayes_rule_holds,
     "the HDI is the shortest": hdi_is_shortest,
-    "the PyMC density equals the exact one": densities_are_equal,
+    OF_THE_MODEL: densities_are_equal,
 }

@@ -70,7 +70,3 @@ def check_property(name: str, family: str, seed: int) -> PropertyResult | None:
         finally:
             set_hypothesis_home_dir(None)
     return PropertyResult(name, family, Verdict.PASS, len(tried)) if tried else None
-
-
-def check_properties(family: str, seed: int) -> list[PropertyResult]:
-    return [result for name in PROPERTIES if (result := check_property(name, family, seed))]

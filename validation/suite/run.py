@@ -16,7 +16,8 @@ from validation.suite import quadrature_cases, sweep
 from validation.suite.case import Case
 from validation.suite.case_run import CaseResult, run_case
 from validation.suite.integration_section import integrate_family, judge_integration
-from validation.suite.property_run import check_properties
+from validation.suite.properties import OF_THE_MODEL, PROPERTIES
+from validation.suite.property_run import check_property
 from validation.suite.quadrature_cases import QuadratureCase
 from validation.suite.result import SuiteRun
 from validation.suite.risk_section import run_risk_section
@@ -30,6 +31,10 @@ SIMULATED_CASES = 16
 _SIMULATED_FOR_SLOW_SAMPLERS = 1
 _CASES_IN_A_TASK = 6
 _RISK_FAMILIES = {NormalKnownVariance.__name__, NormalInverseGamma.__name__}
+_INTEGRATE = "integrate"
+
+#: Pieces of work for one core, each under the key of its outcome.
+type Task = dict[object, Callable[[], Any]]
 
 
 @dataclass(frozen=True)
@@ -136,35 +141,24 @@ def validate(
     seed, standard = resolve_seed(seed), standard_of_a_case(len(planned), tolerance)
 
     runner = Runner(workers)
-    whole = len(families) >= 4 * runner.cores
-    batches = _batches(planned, seed, whole)
-    tasks: dict[object, Callable[[], Any]] = {
-        batch: partial(_run_cases, batch, seed, standard) for batch in batches
-    }
-    conjugate = [family for family in families if family in FAMILIES]
-    tasks |= {family: partial(check_properties, family, seed) for family in conjugate}
-    tasks |= {f"integrate {name}": partial(integrate_family, name, seed) for name in families}
-    if _RISK_FAMILIES.intersection(families):
-        tasks["risk"] = partial(run_risk_section, seed, standard.false_alarm)
-    groups = _groups(list(tasks), whole)
-    work = partial(_quietly, [[tasks[key] for key in group] for group in groups])
-    done, cases = dict[object, Any](), dict[Planned, CaseResult]()
+    tasks = _tasks(planned, families, seed, standard, whole=len(families) >= 4 * runner.cores)
+    done, finished = dict[object, Any](), 0
     with sharing_cores():
-        for index, outcomes in runner.completed(work, range(len(groups))):
-            for key, outcome in zip(groups[index], outcomes, strict=True):
-                done[key] = outcome
-                if isinstance(key, tuple):
-                    cases.update(zip(key, outcome, strict=True))
+        for _, outcomes in runner.completed(partial(_quietly, tasks), range(len(tasks))):
+            done |= outcomes
+            finished += sum(isinstance(key, Planned) for key in outcomes)
             if progress:
-                progress(len(cases), len(planned))
+                progress(finished, len(planned))
 
-    properties = [each for family in conjugate for each in done[family]]
-    integrated = [each for family in families for each in done[f"integrate {family}"]]
+    cases = [done[each] for each in planned]
+    checked = (done.get((family, name)) for family in families for name in PROPERTIES)
+    properties = [each for each in checked if each]
+    integrated = [each for family in families for each in done[family, _INTEGRATE]]
     integration = judge_integration(integrated, standard.false_alarm) if integrated else None
     risk = done.get("risk")
-    parts = [*cases.values(), *properties, risk, integration]
+    parts = [*cases, *properties, risk, integration]
     verdict = Verdict.worst(part.verdict for part in parts if part)
-    ordered = tuple(_with_speed(cases[each]) if timed else cases[each] for each in planned)
+    ordered = tuple(map(_with_speed, cases) if timed else cases)
     return SuiteRun(
         verdict,
         seed,
@@ -193,11 +187,32 @@ def _family(name: str) -> str:
     raise InputError(f"there is no family {name!r}; choose from {', '.join(GROUPS)}")
 
 
-def _batches(planned: list[Planned], seed: int, whole: bool) -> list[tuple[Planned, ...]]:
-    """One batch of every family comes first, largest first, so that each compiles on one core.
+def _tasks(
+    planned: list[Planned], families: list[str], seed: int, standard: Standard, whole: bool
+) -> list[Task]:
+    """With ``whole`` families, all that needs a family's models runs on the core that built them.
 
-    With ``whole`` families, no other core need even build its graph.
+    The quick tasks come last, and fill the time until the slowest core is done.
     """
+    on_models: dict[str, Task] = {}
+    quick: list[Task] = []
+    for family in families:
+        on_models[family] = {(family, _INTEGRATE): partial(integrate_family, family, seed)}
+        quick.append({})
+        for name in PROPERTIES if family in FAMILIES else ():
+            task = on_models[family] if name == OF_THE_MODEL else quick[-1]
+            task[family, name] = partial(check_property, name, family, seed)
+    if _RISK_FAMILIES.intersection(families):
+        quick.insert(0, {"risk": partial(run_risk_section, seed, standard.false_alarm)})
+    tasks = []
+    for batch in _batches(planned, seed, whole):
+        cases: Task = {each: partial(each.run, seed, standard) for each in batch}
+        tasks.append(cases | (on_models.pop(batch[0].family, {}) if whole else {}))
+    return [*tasks, *on_models.values(), *quick]
+
+
+def _batches(planned: list[Planned], seed: int, whole: bool) -> list[tuple[Planned, ...]]:
+    """One batch of every family comes first, largest first, so that each compiles on one core."""
     queues: dict[tuple[str, str], list[Planned]] = {}
     for each in planned:
         queues.setdefault((each.family, each.sampler), []).append(each)
@@ -214,25 +229,6 @@ def _batches(planned: list[Planned], seed: int, whole: bool) -> list[tuple[Plann
     return [batch for _, batch in sorted(keyed, key=lambda pair: pair[0])]
 
 
-def _groups(keys: list[object], whole: bool) -> list[list[object]]:
-    """With ``whole`` families, their other tasks follow on the core that has built their models."""
-    groups: list[list[object]] = []
-    waiting = dict.fromkeys(keys)
-    while waiting:
-        group = [key := next(iter(waiting))]
-        if whole and isinstance(key, tuple):
-            family = key[0].family
-            group += [other for other in (family, f"integrate {family}") if other in waiting]
-        groups.append(group)
-        for each in group:
-            del waiting[each]
-    return groups
-
-
-def _run_cases(batch: tuple[Planned, ...], seed: int, standard: Standard) -> list[CaseResult]:
-    return [each.run(seed, standard) for each in batch]
-
-
-def _quietly(groups: list[list[Callable[[], Any]]], index: int) -> list[Any]:
+def _quietly(tasks: list[Task], index: int) -> dict[object, Any]:
     with warnings.catch_warnings(action="ignore"):
-        return [task() for task in groups[index]]
+        return {key: work() for key, work in tasks[index].items()}
