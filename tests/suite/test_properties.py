@@ -1,3 +1,5 @@
+from importlib import import_module
+
 import pytest
 
 from conjugate import FAMILIES, NormalKnownVariance
@@ -11,6 +13,23 @@ def test_every_property_holds(family):
     results = [result for name in PROPERTIES if (result := check_property(name, family, seed=1))]
     assert len(results) >= 5
     assert [result for result in results if result.verdict != "pass"] == []
+
+
+def test_the_seed_alone_fixes_the_examples(monkeypatch, tmp_path):
+    tried = []
+    monkeypatch.setitem(PROPERTIES, "recorded", tried.append)
+
+    def examples():
+        tried.clear()
+        for seed in range(5):
+            check_property("recorded", "GammaPoisson", seed)
+        return list(tried)
+
+    before = examples()
+    (tmp_path / "users_numbers.py").write_text(f"NUMBERS = {[i / 97 for i in range(300)]}")
+    monkeypatch.syspath_prepend(tmp_path)
+    import_module("users_numbers")
+    assert examples() == before
 
 
 def absorbing(change):

@@ -1,11 +1,15 @@
 """Search for a counterexample to each property with Hypothesis."""
 
 import tempfile
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from typing import Any
+from unittest.mock import patch
 
 import hypothesis
 from hypothesis import strategies as st
 from hypothesis.configuration import set_hypothesis_home_dir
+from hypothesis.internal.conjecture import providers
 
 from validation.core.results import Verdict
 from validation.suite.case import Setting
@@ -38,6 +42,14 @@ class PropertyResult:
     counterexample: str | None = None
 
 
+def _without_loaded_constants() -> AbstractContextManager[object]:
+    """Hypothesis tries the numbers in whatever source is loaded, which a seed does not fix."""
+    internals: Any = providers
+    return patch.object(
+        providers, "_get_local_constants", lambda: internals.Constants(), create=True
+    )
+
+
 def check_property(name: str, family: str, seed: int) -> PropertyResult | None:
     """None where the property does not apply to the family."""
     tried: list[Problem] = []
@@ -60,7 +72,7 @@ def check_property(name: str, family: str, seed: int) -> PropertyResult | None:
             tried.pop()
 
     # Hypothesis keeps files in the working directory unless it is sent elsewhere.
-    with tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory() as scratch, _without_loaded_constants():
         set_hypothesis_home_dir(scratch)
         try:
             search()
