@@ -9,7 +9,7 @@ from benchmarks.timing import OURS, PEER, ROOT, empty_caches, output, process, r
 from conjugate import FAMILIES
 from mcmc_models.families.assembly import structure
 from validation.fitters.bridge import as_numbers
-from validation.suite.run import plan
+from validation.suite.run import NUTPIE_TUNING, plan
 
 SEED = 404
 #: The loop fits the first case of each model, and one in this many of the rest.
@@ -43,9 +43,9 @@ start, seconds = time.perf_counter(), []
 import arviz as az, pymc as pm
 from mcmc_models.families.assembly import build_model
 for cases in pickle.load(open(sys.argv[1], "rb")):
-    for prior, data, draws in cases:
+    for prior, data, draws, tune in cases:
         model = build_model(prior, data)
-        az.summary(pm.sample(draws, tune=1000, chains=4, model=model, progressbar=False))
+        az.summary(pm.sample(draws, tune=tune, chains=4, model=model, progressbar=False))
     seconds.append(time.perf_counter() - start - sum(seconds))
 print(*seconds)
 """
@@ -75,7 +75,7 @@ def whole_suite():
         firsts, others = {}, []
         for case, result in zip(built, results[: len(built)], strict=True):
             prior, data = as_numbers(case.prior), case.prior.observe(**case.data)
-            work = (prior, data, result["comparison"]["draws"])
+            work = (prior, data, result["comparison"]["draws"], NUTPIE_TUNING)
             if firsts.setdefault(structure(prior, data), work) is not work:
                 others.append(work)
         timed = others[::STRIDE]

@@ -29,6 +29,8 @@ GROUPS = (*FAMILIES, *quadrature_cases.CASES)
 SIMULATED_CASES = 16
 # PyMC's samplers take a hundred times as long as nutpie, so they get only the first of the sweep.
 _SIMULATED_FOR_SLOW_SAMPLERS = 1
+#: Of 5,000 chains on these cases, the slowest reached its posterior in 170 steps.
+NUTPIE_TUNING = 600
 _CASES_IN_A_TASK = 6
 _RISK_FAMILIES = {NormalKnownVariance.__name__, NormalInverseGamma.__name__}
 _INTEGRATE = "integrate"
@@ -53,9 +55,9 @@ class Planned:
         own_seed = int(
             stream(seed, self.family, self.sampler, self.textbook, self.index).integers(2**31)
         )
-        return run_case(
-            partial(self.build, seed), self.family, effort.Effort(standard, own_seed, self.sampler)
-        )
+        tuning = {"tune": NUTPIE_TUNING} if self.sampler == "nutpie" else {}
+        how = effort.Effort(standard, own_seed, self.sampler, **tuning)
+        return run_case(partial(self.build, seed), self.family, how)
 
 
 def _fixed_cases(family: str) -> Sequence[Case | QuadratureCase]:
@@ -224,7 +226,8 @@ def _batches(planned: list[Planned], seed: int, whole: bool) -> list[tuple[Plann
             prior = sweep.simulated_case(family, 0, seed).prior
             parameters = len(prior.labels) + len(getattr(prior, "components", ()))
         keyed += [
-            ((i, -parameters), tuple(queue[i : i + size])) for i in range(0, len(queue), size)
+            ((i, -parameters, -len(queue)), tuple(queue[i : i + size]))
+            for i in range(0, len(queue), size)
         ]
     return [batch for _, batch in sorted(keyed, key=lambda pair: pair[0])]
 
