@@ -95,7 +95,8 @@ def _solve_triangle(matrix: Array, given: Array, lower: bool) -> Array:
                 result[i, column] -= weight * result[j, column]
         pivot = matrix[i, i]
         for column in range(columns):
-            result[i, column] /= pivot
+            # Unlike Python's division, this does not raise on a singular matrix.
+            result[i, column] = np.divide(result[i, column], pivot)
     return result
 
 

@@ -15,6 +15,9 @@ from mcmc_models.compiler.graphs import Tensor
 def _choose_first(graph: Any, node: Any) -> list[Tensor] | None:
     """Both branches of a switch are computed, so a function common to them goes outside it."""
     condition, *branches = node.inputs
+    # Branches that are broadcast against the condition cost less than it does.
+    if all(each.type.broadcastable != node.out.type.broadcastable for each in branches):
+        return None
     functions: list[Any] = []
     while all(len(graph.clients[each]) == 1 and each.owner for each in branches):
         first, second = (each.owner for each in branches)

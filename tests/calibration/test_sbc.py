@@ -12,6 +12,7 @@ from conjugate import BetaBinomial, InputError, NormalInverseGamma
 from tests.examples import EXAMPLES
 from tests.studies.designs import DESIGNS
 from validation import sbc
+from validation.calibration.replicate import Replicate
 from validation.fitters import sampled
 
 PRIOR = NormalInverseGamma(1.2, 2.5, 7.0, 0.6)
@@ -126,6 +127,23 @@ def test_divergences_that_remain_block_a_pass(monkeypatch):
     result = diverging(monkeypatch, below=1)
     assert result.verdict == "inconclusive"
     assert f"{len(result.divergent)} of 300 chains diverged, even at" in result.reasons[0]
+
+
+def test_the_last_try_also_tunes_for_longer(monkeypatch):
+    honest, tries = sampled.sample, []
+
+    def sample(*args, **settings):
+        tries.append((settings["target_accept"], settings["tune"]))
+        return dataclasses.replace(honest(*args, **settings), divergences=1)
+
+    monkeypatch.setattr(sampled, "sample", sample)
+    sbc(PRIOR, 1, seed=1, workers=1)
+    assert tries[-4:] == [(0.8, 200), (0.95, 200), (0.99, 200), (0.999, 800)]
+
+
+def test_a_run_with_no_fit_does_not_speak_of_thinning(monkeypatch):
+    monkeypatch.setattr(Replicate, "_run", lambda *_: 1 / 0)
+    assert "200 draws, none of which finished." in repr(sbc(PRIOR, 3, seed=1, workers=1))
 
 
 def test_centred_eight_schools_does_not_pass():

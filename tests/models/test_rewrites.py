@@ -73,6 +73,14 @@ def test_a_small_triangular_system_reads_only_its_triangle(lower, shape, axis):
     )
 
 
+def test_a_singular_triangle_spoils_only_what_reads_it():
+    with pm.Model() as model:
+        x = pm.Flat("x")
+        solved = pt.linalg.solve_triangular(x * np.tri(2), np.ones(2), lower=True)
+        pm.Potential("total", pt.switch(x > 0, solved.sum(), -7.0))
+    assert Program(model).bind().log_density(np.array([[0.0], [4.0]])).tolist() == [-7, 0.25]
+
+
 def test_a_small_product_and_a_concatenation():
     def total(concatenate, x):
         product = x[:6].reshape((2, 3)) @ x[6:].reshape((3, 4))

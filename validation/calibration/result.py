@@ -188,6 +188,8 @@ class Calibration(Result):
         thinning = f"thinned to a median of {self.kept_draws:,}"
         if self.independent_draws:
             thinning = "which are independent and so not thinned"
+        if not self.kept_draws:
+            thinning = "none of which finished"
         lengthened = f"; {self.lengthened:,} ran again for longer" if self.lengthened else ""
         raised = sum(each.count for each in self.raised)
         return [

@@ -142,8 +142,9 @@ PHRASES: Phrases = {
         "calibrates near them."
     ),
     "sampler at fault": (
-        "With no simulator the fault is the sampler's, as when a chain misses a mode. Replay a "
-        "replicate with an extreme rank, and give the model with its data to check_model."
+        "With no simulator the fault is the sampler's, as when a chain misses a mode or the neck "
+        "of a funnel. Replay a replicate with an extreme rank, and give the model with its data "
+        "to check_model."
     ),
     "unresponsive": (
         "The draws do not follow the truth, so nothing shows that the fit uses its data: one that "
