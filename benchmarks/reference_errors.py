@@ -28,7 +28,7 @@ from validation.self_test.run import suite_standard
 from validation.self_test.scenario import CHAINS
 from validation.suite import quadrature_cases
 from validation.suite.integration_section import held_against
-from validation.suite.run import plan
+from validation.suite.planning import plan
 from validation.verdict.draws.reference_judge import ReferenceJudge
 from validation.verdict.draws.result import Standard
 from validation.verdict.draws.sequential import sample_and_judge

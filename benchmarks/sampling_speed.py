@@ -9,7 +9,7 @@ from benchmarks.timing import OURS, PEER, ROOT, empty_caches, output, process, r
 from conjugate import FAMILIES
 from mcmc_models.families.assembly import structure
 from validation.fitters.bridge import as_numbers
-from validation.suite.run import NUTPIE_TUNING, plan
+from validation.suite.planning import NUTPIE_TUNING, plan
 
 SEED = 404
 #: The loop fits the first case of each model, and one in this many of the rest.

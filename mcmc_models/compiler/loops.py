@@ -23,7 +23,7 @@ from pytensor.tensor.math import Dot, Sum
 
 from mcmc_models.compiler.graphs import Array, Tensor
 
-#: BLAS is the quicker on matrices with more rows.
+#: Matrices with more rows are left to BLAS.
 _LARGEST_TRIANGLE, _LARGEST_PRODUCT = 12, 4
 
 
@@ -116,14 +116,12 @@ def product_as_loop(graph: Any, node: Any) -> list[Tensor] | None:
 
 @node_rewriter([Blockwise])  # type: ignore[untyped-decorator]
 def solve_as_loop(graph: Any, node: Any) -> list[Tensor] | None:
-    solve, (result,) = node.op.core_op, node.outputs[:1]
+    solve, result = node.op.core_op, node.outputs[0]
     if not isinstance(solve, SolveTriangular) or solve.unit_diagonal or result.dtype != "float64":
         return None
-    batch = node.op.batch_ndim(node)
-    matrix, given = node.inputs
-    if not all(result.type.broadcastable[:batch]) or not _at_most(
-        _LARGEST_TRIANGLE, matrix.type.shape[-1]
-    ):
+    (matrix, given), batch = node.inputs, node.op.batch_ndim(node)
+    is_single = all(result.type.broadcastable[:batch])
+    if not (is_single and _at_most(_LARGEST_TRIANGLE, matrix.type.shape[-1])):
         return None
     matrix, given = (each.squeeze(tuple(range(batch))) for each in (matrix, given))
     columns = given if solve.b_ndim == 2 else given[:, None]

@@ -15,7 +15,9 @@ from validation.self_test.faults import IN_THE_DRAWS, IN_THE_MODEL
 from validation.self_test.right_runs import RIGHT_RUNS
 from validation.self_test.run import self_test
 from validation.suite import run, sweep
+from validation.suite.planning import plan
 from validation.suite.risk_section import run_risk_section
+from validation.suite.tasks import tasks_for
 
 
 @pytest.fixture(scope="module")
@@ -33,7 +35,17 @@ def test_the_normal_model_passes_from_one_observation_to_a_hundred_thousand(norm
 
 
 def test_a_full_run_has_at_least_two_hundred_cases():
-    assert len(run.plan(list(FAMILIES), ["nutpie"], None)) >= 200
+    assert len(plan(list(FAMILIES), ["nutpie"], None)) >= 200
+
+
+@pytest.mark.parametrize("whole", [False, True])
+def test_however_the_work_is_shared_out_each_piece_is_there_once(whole):
+    planned = plan(run.GROUPS, ["nutpie", "slice"], None)
+    tasks = tasks_for(planned, list(run.GROUPS), 1, run.standard_of_a_case(len(planned)), whole)
+    keys = [key for task in tasks for key in task]
+    assert set(planned) <= set(keys)
+    # Nine properties of each family, one integration of each group, and the study.
+    assert len(keys) == len(set(keys)) == len(planned) + 9 * len(FAMILIES) + len(run.GROUPS) + 1
 
 
 def test_a_case_that_raises_is_recorded_and_the_rest_still_run(monkeypatch):

@@ -13,7 +13,8 @@ from validation.self_test import robust_faults
 from validation.self_test.faults import IN_THE_DRAWS, IN_THE_MODEL
 from validation.self_test.right_runs import RIGHT_RUNS
 from validation.self_test.scenario import ModelScenario, Scenario
-from validation.suite.run import GROUPS, plan, standard_of_a_case
+from validation.suite.planning import plan
+from validation.suite.run import GROUPS, standard_of_a_case
 from validation.text import wording
 from validation.verdict import effort
 from validation.verdict.draws.result import Standard

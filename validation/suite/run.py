@@ -1,84 +1,28 @@
 """Run the suite on all cores. Each case has a seed of its own, so the order cannot matter."""
 
-import warnings
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from conjugate import FAMILIES, InputError, NormalInverseGamma, NormalKnownVariance
+from conjugate import FAMILIES, InputError
 from validation.core.pools import sharing_cores
 from validation.core.results import Verdict
 from validation.core.runner import Runner
-from validation.core.seeds import resolve_seed, stream
+from validation.core.seeds import resolve_seed
 from validation.core.settings import count
-from validation.suite import quadrature_cases, sweep
-from validation.suite.case import Case
-from validation.suite.case_run import CaseResult, run_case
-from validation.suite.integration_section import integrate_family, judge_integration
-from validation.suite.properties import OF_THE_MODEL, PROPERTIES
-from validation.suite.property_run import check_property
-from validation.suite.quadrature_cases import QuadratureCase
+from validation.suite import quadrature_cases
+from validation.suite.case_run import CaseResult
+from validation.suite.integration_section import judge_integration
+from validation.suite.planning import Planned, plan
+from validation.suite.properties import PROPERTIES
 from validation.suite.result import SuiteRun
-from validation.suite.risk_section import run_risk_section
+from validation.suite.tasks import INTEGRATE, RISK, run_quietly, tasks_for
 from validation.verdict import effort
 from validation.verdict.draws.result import Standard
 
 #: The families, and the groups of cases that have no closed form.
 GROUPS = (*FAMILIES, *quadrature_cases.CASES)
-SIMULATED_CASES = 16
-# PyMC's samplers take a hundred times as long as nutpie, so they get only the first of the sweep.
-_SIMULATED_FOR_SLOW_SAMPLERS = 1
-#: Of 5,000 chains on these cases, the slowest reached its posterior in 170 steps.
-NUTPIE_TUNING = 600
-_CASES_IN_A_TASK = 6
-_RISK_FAMILIES = {NormalKnownVariance.__name__, NormalInverseGamma.__name__}
-_INTEGRATE = "integrate"
-
-#: Pieces of work for one core, each under the key of its outcome.
-type Task = dict[object, Callable[[], Any]]
-
-
-@dataclass(frozen=True)
-class Planned:
-    family: str
-    sampler: str
-    textbook: bool
-    index: int
-
-    def build(self, seed: int) -> Case | QuadratureCase:
-        if self.textbook:
-            return _fixed_cases(self.family)[self.index]
-        return sweep.simulated_case(self.family, self.index, seed)
-
-    def run(self, seed: int, standard: Standard) -> CaseResult:
-        own_seed = int(
-            stream(seed, self.family, self.sampler, self.textbook, self.index).integers(2**31)
-        )
-        tuning = {"tune": NUTPIE_TUNING} if self.sampler == "nutpie" else {}
-        how = effort.Effort(standard, own_seed, self.sampler, **tuning)
-        return run_case(partial(self.build, seed), self.family, how)
-
-
-def _fixed_cases(family: str) -> Sequence[Case | QuadratureCase]:
-    return quadrature_cases.CASES.get(family) or sweep.textbook_cases(family)
-
-
-def plan(families: Sequence[str], samplers: Sequence[str], simulated: int | None) -> list[Planned]:
-    def sweep_size(sampler: str) -> int:
-        default = SIMULATED_CASES if sampler == "nutpie" else _SIMULATED_FOR_SLOW_SAMPLERS
-        return default if simulated is None else simulated
-
-    return [
-        Planned(family, sampler, textbook, index)
-        for family in families
-        for sampler in samplers
-        for textbook, size in (
-            (True, len(_fixed_cases(family))),
-            (False, sweep_size(sampler) if family in FAMILIES else 0),
-        )
-        for index in range(size)
-    ]
 
 
 def standard_of_a_case(cases: int, tolerance: float = effort.OWN_TOLERANCE) -> Standard:
@@ -143,10 +87,10 @@ def validate(
     seed, standard = resolve_seed(seed), standard_of_a_case(len(planned), tolerance)
 
     runner = Runner(workers)
-    tasks = _tasks(planned, families, seed, standard, whole=len(families) >= 4 * runner.cores)
+    tasks = tasks_for(planned, families, seed, standard, whole=len(families) >= 4 * runner.cores)
     done, finished = dict[object, Any](), 0
     with sharing_cores():
-        for _, outcomes in runner.completed(partial(_quietly, tasks), range(len(tasks))):
+        for _, outcomes in runner.completed(partial(run_quietly, tasks), range(len(tasks))):
             done |= outcomes
             finished += sum(isinstance(key, Planned) for key in outcomes)
             if progress:
@@ -155,9 +99,9 @@ def validate(
     cases = [done[each] for each in planned]
     checked = (done.get((family, name)) for family in families for name in PROPERTIES)
     properties = [each for each in checked if each]
-    integrated = [each for family in families for each in done[family, _INTEGRATE]]
+    integrated = [each for family in families for each in done[family, INTEGRATE]]
     integration = judge_integration(integrated, standard.false_alarm) if integrated else None
-    risk = done.get("risk")
+    risk = done.get(RISK)
     parts = [*cases, *properties, risk, integration]
     verdict = Verdict.worst(part.verdict for part in parts if part)
     ordered = tuple(map(_with_speed, cases) if timed else cases)
@@ -187,51 +131,3 @@ def _family(name: str) -> str:
         if family.lower() == str(name).lower().replace("-", "").replace("_", ""):
             return family
     raise InputError(f"there is no family {name!r}; choose from {', '.join(GROUPS)}")
-
-
-def _tasks(
-    planned: list[Planned], families: list[str], seed: int, standard: Standard, whole: bool
-) -> list[Task]:
-    """With ``whole`` families, all that needs a family's models runs on the core that built them.
-
-    The quick tasks come last, and fill the time until the slowest core is done.
-    """
-    on_models: dict[str, Task] = {}
-    quick: list[Task] = []
-    for family in families:
-        on_models[family] = {(family, _INTEGRATE): partial(integrate_family, family, seed)}
-        quick.append({})
-        for name in PROPERTIES if family in FAMILIES else ():
-            task = on_models[family] if name == OF_THE_MODEL else quick[-1]
-            task[family, name] = partial(check_property, name, family, seed)
-    if _RISK_FAMILIES.intersection(families):
-        quick.insert(0, {"risk": partial(run_risk_section, seed, standard.false_alarm)})
-    tasks = []
-    for batch in _batches(planned, seed, whole):
-        cases: Task = {each: partial(each.run, seed, standard) for each in batch}
-        tasks.append(cases | (on_models.pop(batch[0].family, {}) if whole else {}))
-    return [*tasks, *on_models.values(), *quick]
-
-
-def _batches(planned: list[Planned], seed: int, whole: bool) -> list[tuple[Planned, ...]]:
-    """One batch of every family comes first, largest first, so that each compiles on one core."""
-    queues: dict[tuple[str, str], list[Planned]] = {}
-    for each in planned:
-        queues.setdefault((each.family, each.sampler), []).append(each)
-    keyed = []
-    for (family, sampler), queue in queues.items():
-        size = 1 if sampler != "nutpie" else len(queue) if whole else _CASES_IN_A_TASK
-        parameters = 3
-        if family in FAMILIES:
-            prior = sweep.simulated_case(family, 0, seed).prior
-            parameters = len(prior.labels) + len(getattr(prior, "components", ()))
-        keyed += [
-            ((i, -parameters, -len(queue)), tuple(queue[i : i + size]))
-            for i in range(0, len(queue), size)
-        ]
-    return [batch for _, batch in sorted(keyed, key=lambda pair: pair[0])]
-
-
-def _quietly(tasks: list[Task], index: int) -> dict[object, Any]:
-    with warnings.catch_warnings(action="ignore"):
-        return {key: work() for key, work in tasks[index].items()}
