@@ -1,15 +1,17 @@
 """Cross-validation beside a new model, ``pm.sample`` and ``az.summary`` for every case."""
 
 import json
-import pickle
 import tempfile
 from pathlib import Path
 
+import cloudpickle
+
 from benchmarks.timing import OURS, PEER, ROOT, empty_caches, output, process, row, statements
-from conjugate import FAMILIES
 from mcmc_models.families.assembly import structure
 from validation.fitters.bridge import as_numbers
 from validation.suite.planning import NUTPIE_TUNING, plan
+from validation.suite.quadrature_cases import QuadratureCase
+from validation.suite.run import GROUPS
 
 SEED = 404
 #: The loop fits the first case of each model, and one in this many of the rest.
@@ -43,9 +45,9 @@ start, seconds = time.perf_counter(), []
 import arviz as az, pymc as pm
 from mcmc_models.families.assembly import build_model
 for cases in pickle.load(open(sys.argv[1], "rb")):
-    for prior, data, draws, tune in cases:
-        model = build_model(prior, data)
-        az.summary(pm.sample(draws, tune=tune, chains=4, model=model, progressbar=False))
+    for model, settings in cases:
+        model = model if isinstance(model, pm.Model) else build_model(*model)
+        az.summary(pm.sample(chains=4, model=model, progressbar=False, **settings))
     seconds.append(time.perf_counter() - start - sum(seconds))
 print(*seconds)
 """
@@ -71,21 +73,29 @@ def whole_suite():
             process(OURS, *command, repeats=1, env=empty_caches(folder)) for _ in range(2)
         )
         results = json.loads(saved.read_text())["cases"]
-        built = [each.build(SEED) for each in plan(list(FAMILIES), ["nutpie"], None)]
-        firsts, others = {}, []
-        for case, result in zip(built, results[: len(built)], strict=True):
-            prior, data = as_numbers(case.prior), case.prior.observe(**case.data)
-            work = (prior, data, result["comparison"]["draws"], NUTPIE_TUNING)
-            if firsts.setdefault(structure(prior, data), work) is not work:
+        firsts, others, by_quadrature = {}, [], []
+        for each, result in zip(plan(GROUPS, ["nutpie"], None), results, strict=True):
+            case = each.build(SEED)
+            settings = {"draws": result["comparison"]["draws"], "tune": NUTPIE_TUNING}
+            if isinstance(case, QuadratureCase):
+                settings["target_accept"] = case.target_accept or 0.8
+                by_quadrature.append((case.build()[1], settings))
+                continue
+            problem = as_numbers(case.prior), case.prior.observe(**case.data)
+            work = (problem, settings)
+            if firsts.setdefault(structure(*problem), work) is not work:
                 others.append(work)
         timed = others[::STRIDE]
-        cases.write_bytes(pickle.dumps([list(firsts.values()), timed]))
+        cases.write_bytes(cloudpickle.dumps([list(firsts.values()), timed, by_quadrature]))
         caches = empty_caches(f"{folder}/peer")
         printed = output(PEER, "-c", _THEIR_LOOP, cases, cwd=ROOT, env=caches)
-        first, further = map(float, printed.split()[-2:])
-        loop = first + further * len(others) / len(timed)
+        first, further, last = map(float, printed.split()[-3:])
+        loop = first + further * len(others) / len(timed) + last
     work = f"`conjucheck validate`, {len(results)} cases, from empty caches"
-    note = f"the loop is scaled up from {len(firsts) + len(timed)} of {len(built)} conjugate cases"
+    note = (
+        f"the loop is scaled up from {len(firsts) + len(timed) + len(by_quadrature)} cases; "
+        f"{last:.0f} s of it are the {len(by_quadrature)} with no closed form"
+    )
     return [
         row(work, cold, "a loop of pm.sample and az.summary", loop, 15, note),
         row("a second `conjucheck validate`", warm, "the first", cold, 1),
