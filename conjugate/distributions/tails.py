@@ -18,6 +18,7 @@ TINY = np.finfo(float).tiny
 #: The relative error allowed in the tail probability of a quantile.
 _AGREEMENT = 1e-10
 _LARGE_SHAPE = 1e5
+_HUGE_SHAPE = 1e8
 _BATCH = 20
 # Past this a t's tail is a power law to the last digit.
 _FAR = 1e100
@@ -25,6 +26,8 @@ _FAR = 1e100
 
 def beta_tail(a: Array, b: Array, x: Array, *, upper: bool) -> Array:
     """P(X > x) if ``upper``, and otherwise P(X ≤ x), for x from 0 to 1."""
+    if everywhere((a >= _HUGE_SHAPE) & (b >= _HUGE_SHAPE)):
+        return _saddlepoint(a, b, x, upper=upper)
     # For whole shapes SciPy sums powers of a rounded 1 − x, which loses the digits of a large b.
     if not everywhere(b <= _LARGE_SHAPE):
         b = np.where(b > _LARGE_SHAPE, np.nextafter(b, np.inf), b)
@@ -38,6 +41,23 @@ def beta_tail(a: Array, b: Array, x: Array, *, upper: bool) -> Array:
         a, b, x, delicate = np.broadcast_arrays(a, b, x, delicate)
         value[delicate] = special.betaincc(a[delicate], b[delicate], x[delicate])
     return value
+
+
+def _saddlepoint(a: Array, b: Array, x: Array, *, upper: bool) -> Array:
+    """Lugannani and Rice's (1980) tail. At huge shapes it is as exact as x, and SciPy's is slow."""
+    p, q = a / (a + b), b / (a + b)
+    sd = np.sqrt(p) * np.sqrt(q) / np.sqrt(a + b)
+    # No tail beyond this is a float.
+    u = np.clip((q * x - p * (1 - x)) / sd, -50, 50)
+    # The signed root of the deviance is u·√(1 + u·skew). As a series, the skew cannot cancel.
+    up, down = sd / p, sd / q
+    skew = 0.0
+    for k in range(9, 2, -1):
+        skew = skew * u + 2 / k * (p * down ** (k - 2) + q * (-up) ** (k - 2))
+    root, sign = np.sqrt(1 + u * skew), -1 if upper else 1
+    z = sign * u * root
+    correction = sign * np.exp(-(z**2 + LOG_2PI) / 2) * skew / (root * (1 + root))
+    return np.maximum(special.ndtr(z) - correction, 0)
 
 
 def gamma_tail(a: Array, x: Array, *, upper: bool) -> Array:

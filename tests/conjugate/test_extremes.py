@@ -32,6 +32,32 @@ def test_beta_intervals_at_round_shapes(a, b):
     assert by_quadrature(log_density, low, high) == pytest.approx(0.95, rel=1e-9)
 
 
+@pytest.mark.parametrize(("a", "b"), [(1e8, 1e8), (1e8, 1e15), (1e12, 1e8), (7e9, 8e9)])
+@pytest.mark.parametrize("z", [-30, -1, 0, 1e-5, 8])
+def test_the_tails_of_a_huge_beta(a, b, z):
+    beta = d.Beta(a, b)
+    x, step = beta.mean() + z * beta.std(), np.copysign(beta.std() / max(abs(z), 1), z)
+    constant = mp.log(mp.beta(a, b))
+
+    def log_density(t):
+        return (a - 1) * mp.log(t) + (b - 1) * mp.log1p(-t) - constant
+
+    # mpmath's tolerance is absolute, so the far tail is integrated relative to its edge.
+    edge = log_density(mp.mpf(x))
+    beyond = by_quadrature(lambda t: log_density(t) - edge, x, x + 30 * step) * float(mp.exp(edge))
+    far, near = (beta.cdf, beta.sf) if z < 0 else (beta.sf, beta.cdf)
+    assert far(x) == pytest.approx(abs(beyond), rel=1e-9, abs=0)
+    assert near(x) == pytest.approx(1 - abs(beyond), rel=1e-11)
+
+
+def test_the_cdf_of_a_huge_beta_rises_from_0_to_1():
+    beta = d.Beta(1e8, 1e10)
+    x = np.r_[0, beta.mean() + beta.std() * np.linspace(-60, 60, 5001), 1]
+    for rising in beta.cdf(x), beta.sf(x)[::-1]:
+        assert (rising[0], rising[-1]) == (0, 1)
+        assert np.diff(rising).min() > -1e-300 and rising.min() == 0
+
+
 @pytest.mark.parametrize("shape", [2e5, 1e7, 1e9])
 @pytest.mark.parametrize("z", [4.6, 12])
 def test_the_lower_tail_of_a_large_gamma(shape, z):
