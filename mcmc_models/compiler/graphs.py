@@ -12,6 +12,7 @@ import pytensor.tensor as pt
 from numpy.typing import NDArray
 from pymc.initial_point import make_initial_point_expression
 from pytensor.compile.mode import Mode
+from pytensor.compile.ops import ViewOp
 from pytensor.graph.replace import clone_replace, graph_replace, vectorize_graph
 from pytensor.graph.rewriting.basic import in2out, node_rewriter
 from pytensor.graph.rewriting.utils import rewrite_graph
@@ -51,6 +52,9 @@ def _split_long_operation(graph: Any, node: Any) -> list[Tensor] | None:
 def _vectorise_formula(graph: Any, node: Any) -> list[Tensor] | None:
     """PyTensor would call these once for each row."""
     formula = node.op.core_op
+    # Every pm.Deterministic leaves one of these.
+    if type(formula) is ViewOp:
+        return list(node.inputs)
     if not isinstance(formula, LogAddExp | LogSumExp | XLog1PY | XLogY):
         return None
     batch = node.op.batch_ndim(node)

@@ -6,6 +6,7 @@ import numpy as np
 import pymc as pm
 import pytensor.tensor as pt
 import pytest
+from pytensor.tensor.blockwise import Blockwise
 from scipy import linalg, stats
 from scipy.special import log_expit, logsumexp, xlogy
 
@@ -117,3 +118,15 @@ def test_sums_of_exponentials_over_many_rows_at_once():
     assert found["along"] == pytest.approx(logsumexp(rows, axis=2))
     assert found["pairs"] == pytest.approx(np.logaddexp(rows, rows[:, :1, :1]))
     assert found["entropy"] == pytest.approx(xlogy([0, 2, 3], rows**2))
+
+
+def test_a_deterministic_is_not_evaluated_row_by_row(monkeypatch):
+    with pm.Model() as model:
+        x = pm.Flat("x")
+        pm.Deterministic("square", pm.Deterministic("same", x) ** 2)
+    monkeypatch.delattr(Blockwise, "perform")
+    rows = np.arange(5.0)[:, None]
+    found = Program(model).bind().constrain(rows, ["x", "same", "square"])
+    assert found["square"].tolist() == [0, 1, 4, 9, 16]
+    assert found["same"].tolist() == [0, 1, 2, 3, 4]
+    assert not np.shares_memory(found["same"], found["x"])
