@@ -175,8 +175,19 @@ def test_letter_case_matters_only_where_it_tells_variables_apart():
         validation.compare({"Theta": right, "THETA": right}, NORMAL)
 
 
-def test_the_table_is_arvizs_summary_of_a_datatree():
-    tree = arviz_base.from_dict({"posterior": chains(0.5, posterior=JOINT)})
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda values: values,
+        lambda values: np.repeat(values, 3, axis=1)[:, :777],
+        lambda values: np.round(values / values.std()) * values.std(),
+        lambda values: values.mean() + (values - values.mean()) * [[0.3], [1], [1], [1]],
+    ],
+    ids=["right", "repeats and an odd length", "ties", "one narrow chain"],
+)
+def test_the_table_is_arvizs_summary_of_a_datatree(change):
+    draws = {name: change(values) for name, values in chains(0.5, posterior=JOINT).items()}
+    tree = arviz_base.from_dict({"posterior": draws})
     expected = arviz_stats.summary(tree, ci_prob=0.95, round_to="none")
     for label, ours in validation.compare(tree, JOINT).summary.items():
         row = expected.loc[label]

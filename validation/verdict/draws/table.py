@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from arviz_base import rcParams
 from arviz_stats.base import array_stats
+from scipy import special
 
 from conjugate.arrays import Array
 from validation.core.summaries import Interval, MarginalSummary
@@ -48,14 +49,25 @@ def summarise_draws(values: Array) -> DrawSummary:
         sd = float(values.std(ddof=1))
         scaled = (values - values.mean()) / (sd or 1)
         errors = [sd * float(array_stats.mcse(scaled, method=kind)) for kind in ("mean", "sd")]
+        half = values.shape[1] // 2
+        split = np.vstack([values[:, :half], values[:, -half:]])
+        bulk, folded = map(_rank_normalised, (split, abs(split - np.median(split))))
+        r_hat = max(array_stats.rhat(each, method="identity") for each in (bulk, folded))
         diagnostics = [
-            array_stats.ess(scaled, method="bulk"),
+            array_stats.ess(bulk, method="identity"),
             array_stats.ess(scaled, method="tail", prob=rcParams["stats.ci_prob"]),
-            array_stats.rhat(scaled) if len(values) > 1 else np.nan,
+            r_hat if len(values) > 1 else np.nan,
         ]
     # It would call a constant series perfectly mixed.
     diagnostics = [float(value) if np.ptp(values) else np.nan for value in diagnostics]
     return DrawSummary(float(values.mean()), sd, (float(low), float(high)), *errors, *diagnostics)
+
+
+def _rank_normalised(values: Array) -> Array:
+    """As in Vehtari et al. (2021). ArviZ would spend half of the summary's time on this."""
+    _, place, ties = np.unique(values, return_inverse=True, return_counts=True)
+    ranks = np.cumsum(ties) - (ties - 1) / 2
+    return special.ndtri((ranks - 3 / 8) / (values.size + 1 / 4))[place]
 
 
 def rows(
