@@ -33,10 +33,13 @@ class Bend:
         scale = np.sqrt(weights @ (rows - centre) ** 2)
         columns = ((rows - centre) / scale).T[order]
         features = _Features(len(leading), *columns.shape)
-        fits = []
+        known = []
         for column in columns:
-            fits.append(_regress(features.of_mean(), features.of_spread(), column, weights))
+            known.append((features.of_mean(), features.of_spread()))
             features.add(column)
+        # Each coordinate's features are the first of the last one's, so one product serves all.
+        products = [_products(each, weights) for each in known[-1]]
+        fits = [_regress(*own, y, weights, products) for own, y in zip(known, columns, strict=True)]
         return cls(order, len(leading), centre, scale, fits)
 
     def straighten(self, rows: Array) -> tuple[Array, Array]:
@@ -93,11 +96,15 @@ class _Features:
         self._used += len(new)
 
 
-def _regress(of_mean: Array, of_spread: Array, y: Array, weights: Array) -> tuple[Array, Array]:
+def _regress(
+    of_mean: Array, of_spread: Array, y: Array, weights: Array, products: list[Array]
+) -> tuple[Array, Array]:
     """Maximum likelihood for a normal whose mean and log sd are linear, by turns."""
-    log_sd, fit_spread = np.zeros(len(of_spread)), _least_squares(of_spread, weights)
+    log_sd, fit_spread = np.zeros(len(of_spread)), _least_squares(of_spread, weights, products[1])
     for turn in range(2):
-        mean = _least_squares(of_mean, weights * np.exp(-2 * log_sd @ of_spread))(y)
+        precise = weights * np.exp(-2 * log_sd @ of_spread)
+        own = _products(of_mean, precise) if turn else products[0]
+        mean = _least_squares(of_mean, precise, own)(y)
         squares = (y - mean @ of_mean) ** 2
         if turn == 0:
             log_sd[0] = np.log(weights @ squares) / 2
@@ -107,9 +114,14 @@ def _regress(of_mean: Array, of_spread: Array, y: Array, weights: Array) -> tupl
     return mean, log_sd
 
 
-def _least_squares(features: Array, weights: Array) -> Callable[[Array], Array]:
-    """From values to their coefficients."""
+def _products(features: Array, weights: Array) -> Array:
     # A matrix times its own transpose takes half the time of any other product.
     rooted = features * np.sqrt(weights)
-    inverse = np.linalg.pinv(rooted @ rooted.T, rcond=1e-13, hermitian=True)
+    return rooted @ rooted.T
+
+
+def _least_squares(features: Array, weights: Array, products: Array) -> Callable[[Array], Array]:
+    """From values to their coefficients."""
+    count = len(features)
+    inverse = np.linalg.pinv(products[:count, :count], rcond=1e-13, hermitian=True)
     return lambda y: inverse @ (features @ (weights * y))
