@@ -27,6 +27,7 @@ from mcmc_models.compiler.code_cache import replaced
 #: Numba names so each address that it writes into code. Nearly all are optimised away.
 _ADDRESS, _STALE = "numba.dynamic.globals", "stale.address"
 _ENVIRONMENT = re.compile(r"_ZN08NumbaEnv\w+")
+_SHARES_WITH_PYTHON = re.compile(r"NRT_(adapt_|meminfo_\w*pyobject)")
 _UNBUILT = "unbuilt"
 
 
@@ -81,6 +82,19 @@ class _Whole(JITCodeLibrary):  # type: ignore[misc]
         if any(variable.name.startswith(_STALE) for variable in module.global_variables):
             raise RuntimeError("a cached operation reads an address in the process that built it")
         _store_environments(self)
+
+    def _optimize_final_module(self) -> None:
+        """Count references without locks, which can take most of a ``scan``'s time.
+
+        A call's arrays stay in its own thread, unless it shares them with Python.
+        """
+        super()._optimize_final_module()
+        module = self._final_module
+        if not any(_SHARES_WITH_PYTHON.match(function.name) for function in module.functions):
+            _, builder = self._codegen._module_pass_manager()
+            passes = llvm.create_new_module_pass_manager()
+            passes.add_lower_atomic_pass()
+            passes.run(module, builder)
 
 
 class _Unbuilt(JITCodeLibrary):  # type: ignore[misc]

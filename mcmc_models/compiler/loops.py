@@ -45,7 +45,11 @@ class _Loop(Op):  # type: ignore[misc]
 
 @register_funcify_and_cache_key(_Loop)  # type: ignore[untyped-decorator]
 def _for_numba(op: _Loop, **_: Any) -> tuple[Any, str]:
-    return numba_njit(op.function), sha256(op.function.__code__.co_code).hexdigest()
+    return numba_njit(op.function), code_key(op.function)
+
+
+def code_key(function: Callable[..., Any]) -> str:
+    return sha256(function.__code__.co_code).hexdigest()
 
 
 def _times_column(matrix: Array, column: Array) -> Array:

@@ -106,8 +106,9 @@ def compile_density(point: Tensor, arguments: Sequence[Tensor], outputs: Sequenc
     from pytensor.link.numba.dispatch.basic import numba_njit
 
     from mcmc_models.compiler.loops import AS_LOOPS
+    from mcmc_models.compiler.softplus import QUICK_SOFTPLUS
 
-    mode = pytensor.compile.get_mode("NUMBA").register((AS_LOOPS, 48))
+    mode = pytensor.compile.get_mode("NUMBA").register((AS_LOOPS, 48), (QUICK_SOFTPLUS, 48))
     # Most arguments are single numbers, and as arrays they would be half of the code.
     numbers = {a: get_scalar_type(a.dtype)() for a in arguments if all(a.type.broadcastable)}
     as_arrays = {a: pt.atleast_Nd(pt.tensor_from_scalar(numbers[a]), n=a.ndim) for a in numbers}

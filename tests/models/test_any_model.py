@@ -1,6 +1,7 @@
 """Models of every kind reach one interface, which agrees with PyMC's own evaluation."""
 
 import warnings
+from unittest.mock import Mock
 
 import numpy as np
 import pymc as pm
@@ -13,7 +14,7 @@ from pytensor.compile.ops import wrap_py
 from scipy import sparse, stats
 
 from benchmarks.corpus import CORPUS
-from mcmc_models.compiler import density
+from mcmc_models.compiler import code_cache, density
 from mcmc_models.compiler.generative import Generative
 from mcmc_models.compiler.program import Program
 from mcmc_models.copies import with_open_lengths
@@ -272,3 +273,12 @@ def test_a_deterministic_may_select_another_number_of_entries_in_each_draw():
         pm.Deterministic("gains", b[b > 0].sum())
     draws = target_of(model).constrain(np.array([[1.0, -2, 3], [-1, 5, -3]]), ["gains"])
     assert draws["gains"].tolist() == [4, 5]
+
+
+@pytest.mark.parametrize(("build", "locks"), [(black_box, True), (shared_sparse_matrix, False)])
+def test_references_are_counted_under_locks_only_where_python_shares_the_arrays(
+    build, locks, monkeypatch
+):
+    # Code from the cache has no IR to read.
+    monkeypatch.setattr(code_cache, "_load_cached", Mock(side_effect=OSError))
+    assert ("atomicrmw" in Program(build()).bind().density.function.inspect_llvm()) == locks

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+import mpmath as mp
 import numpy as np
 import pymc as pm
 import pytensor.tensor as pt
@@ -130,3 +131,13 @@ def test_a_deterministic_is_not_evaluated_row_by_row(monkeypatch):
     assert found["square"].tolist() == [0, 1, 4, 9, 16]
     assert found["same"].tolist() == [0, 1, 2, 3, 4]
     assert not np.shares_memory(found["same"], found["x"])
+
+
+def test_softplus_keeps_its_last_digits(caplog):
+    with pm.Model() as model:
+        pm.Potential("softplus", pt.softplus(pm.Flat("x")))
+    x = np.r_[np.linspace(-45, 45, 301), -700, 700, 1e300, -1e300, 1e-20]
+    target = Program(model).bind()
+    expected = [float(mp.log1p(mp.exp(value))) for value in x]
+    assert target.program.native and "Rewrite failure" not in caplog.text
+    assert target.log_density(x[:, None]) == pytest.approx(expected, rel=1e-15, abs=0)
