@@ -2,6 +2,8 @@
 
 import tempfile
 
+import numpy as np
+
 from benchmarks.timing import OURS, ROOT, empty_caches, process, row
 
 MODELS = {"gaussian_process": "a Gaussian process", "radon": "a multilevel model"}
@@ -17,13 +19,10 @@ def seconds(name, code):
 
 
 def run():
-    return [
-        row(
-            f"`check_model` of {title} at 4 × 1,000 draws, as a process, from empty caches",
-            seconds(name, _VERDICT),
-            "pm.sample",
-            seconds(name, _SAMPLE),
-            1,
-        )
-        for name, title in MODELS.items()
-    ]
+    rows = []
+    for name, title in MODELS.items():
+        turns = [[seconds(name, code) for code in (_VERDICT, _SAMPLE)] for _ in range(3)]
+        ours, theirs = np.median(turns, axis=0)
+        work = f"`check_model` of {title} at 4 × 1,000 draws, as a process, from empty caches"
+        rows.append(row(work, ours, "pm.sample", theirs, 1))
+    return rows

@@ -120,7 +120,8 @@ def run() -> list[dict]:
     rows = []
     for model, title in MODELS.items():
         with tempfile.TemporaryDirectory() as folder:
-            ours = _measure(OURS, "ours", model, f"{folder}/ours")
+            # A few seconds are easily disturbed, so this is the median of three.
+            ours = sorted(_measure(OURS, "ours", model, f"{folder}/{i}") for i in range(3))[1]
             simuk = _measure(PEER, "simuk", model, f"{folder}/peer")
             # Its compiling is not timed, so the loop may reuse simuk's cache.
             loop = _measure(PEER, "loop", model, f"{folder}/peer")
@@ -131,7 +132,7 @@ def run() -> list[dict]:
                 "ours": ours[0],
                 "peer": "simuk",
                 "theirs": simuk[0],
-                "target": 250 if targeted else None,
+                "target": 250,
                 "note": f"simuk extrapolated from {SIMUK_REPLICATES} replicates; imports left out",
             },
             {
