@@ -17,6 +17,7 @@ from benchmarks import hard_posteriors
 from conjugate import InputError, NormalKnownMean
 from tests.examples import EXAMPLES
 from validation.fitters.bridge import target_for
+from validation.references.importance import threads
 from validation.references.integration import integrate_target
 
 
@@ -102,6 +103,26 @@ def test_a_seed_fixes_the_result(regression):
     first = validation.integrate(regression)
     assert validation.integrate(regression, seed=first.seed).to_dict() == first.to_dict()
     assert validation.integrate(regression).log_evidence != first.log_evidence
+
+
+def test_the_number_of_cores_changes_no_digit(monkeypatch):
+    with pm.Model() as model:
+        effects = pm.HalfNormal("tau") * pm.Normal("z", shape=15)
+        pm.Normal("y", effects, 0.5, observed=np.linspace(-2, 2, 15))
+    results, pools = [], []
+    for cores in 1, 5:
+        monkeypatch.setattr(threads, "cpu_count", lambda cores=cores: pools.append(cores) or cores)
+        result = validation.integrate(model, 0.05, seed=1)
+        results.append((result.log_evidence, result.marginal("tau").mean(), result.error))
+    assert set(pools) == {1, 5}
+    assert results[0] == results[1]
+
+
+def test_blocks_keep_their_order_and_the_callers_handling_of_errors():
+    rows = np.arange(600_000.0).reshape(-1, 3)
+    assert np.array_equal(threads.by_blocks(lambda block: block[:, 1], rows), rows[:, 1])
+    with np.errstate(divide="raise"), pytest.raises(FloatingPointError):
+        threads.by_blocks(np.reciprocal, rows)
 
 
 def test_a_moment_that_does_not_exist_is_not_given():

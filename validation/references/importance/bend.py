@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from conjugate.arrays import Array
+from validation.references.importance.threads import side_by_side
 
 #: The leading coordinates are squashed at this many sds, so that no polynomial runs away.
 _REACH = 4.0
@@ -35,11 +36,11 @@ class Bend:
         features = _Features(len(leading), *columns.shape)
         known = []
         for column in columns:
-            known.append((features.of_mean(), features.of_spread()))
+            known.append((features.of_mean(), features.of_spread(), column))
             features.add(column)
         # Each coordinate's features are the first of the last one's, so one product serves all.
-        products = [_products(each, weights) for each in known[-1]]
-        fits = [_regress(*own, y, weights, products) for own, y in zip(known, columns, strict=True)]
+        products = [_products(each, weights) for each in known[-1][:2]]
+        fits = side_by_side(lambda own: _regress(*own, weights, products), known, rows.size)
         return cls(order, len(leading), centre, scale, fits)
 
     def straighten(self, rows: Array) -> tuple[Array, Array]:
@@ -73,8 +74,8 @@ class _Features:
         self._leading = leading
         # A slope is quadratic in the leading coordinates where that leaves few enough features.
         self._stride = 1 if size * (2 * leading + 1) <= _MOST_FEATURES else 2
-        self._mean = np.ones((1 + (size + 1) * (2 * leading // self._stride + 3), count))
-        self._used = 1
+        self._mean = np.empty((1 + (size + 1) * (2 * leading // self._stride + 3), count))
+        self._mean[0], self._used = 1, 1
         self._squashed: list[Array] = []
         self._spread = np.ones((1, count))
 

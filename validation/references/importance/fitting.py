@@ -6,6 +6,7 @@ import numpy as np
 
 from conjugate.arrays import Array
 from validation.references.importance.proposal import StudentT, log_sum
+from validation.references.importance.threads import side_by_side
 
 _DEGREES = (5.0, 10.0, 20.0, 50.0)
 _EM_STEPS = 4
@@ -19,18 +20,19 @@ def refit(parts: list[StudentT], rows: Array, weights: Array) -> list[StudentT]:
     """``weights`` sum to 1. A part that explains almost nothing is dropped."""
     size = effective_size(weights)
     for _ in range(_EM_STEPS if len(parts) > 1 else 1):
-        distances = [part.distances(rows) for part in parts]
-        log_parts = np.stack([p.log_part(d) for p, d in zip(parts, distances, strict=True)])
-        owned = weights * np.exp(log_parts - log_sum(log_parts))
-        parts = [
-            _moved(part, rows, own, size)
-            for part, own in zip(parts, owned, strict=True)
-            if own.sum() > 1e-4
-        ]
+        pairs = zip(parts, _owned(parts, rows, weights), strict=True)
+        kept = [(part, own) for part, own in pairs if own.sum() > 1e-4]
+        parts = side_by_side(lambda pair: _moved(*pair, rows, size), kept, rows.size)
     return parts
 
 
-def _moved(part: StudentT, rows: Array, weights: Array, size: float) -> StudentT:
+def _owned(parts: list[StudentT], rows: Array, weights: Array) -> Array:
+    """Each part's share of each row's weight."""
+    log_parts = np.stack(side_by_side(lambda p: p.log_part(p.distances(rows)), parts, rows.size))
+    return weights * np.exp(log_parts - log_sum(log_parts))
+
+
+def _moved(part: StudentT, weights: Array, rows: Array, size: float) -> StudentT:
     """To the weighted mean and covariance, as far as the rows that it owns can be trusted."""
     share = weights.sum()
     standard = np.clip(part.standardised(rows), -100, 100)
@@ -46,8 +48,7 @@ def _moved(part: StudentT, rows: Array, weights: Array, size: float) -> StudentT
 
 def split(parts: list[StudentT], rows: Array, weights: Array, most: int) -> list[StudentT]:
     """Halve the largest parts, each across the direction in which its rows are least normal."""
-    log_parts = np.stack([part.log_part(part.distances(rows)) for part in parts])
-    owned = weights * np.exp(log_parts - log_sum(log_parts))
+    owned = _owned(parts, rows, weights)
     result = list(parts)
     for index in np.argsort(-owned.sum(1))[: max(most - len(parts), 0)]:
         part = parts[index]

@@ -9,6 +9,7 @@ from scipy import linalg, special
 
 from conjugate.arrays import Array
 from validation.references.importance.bend import Bend
+from validation.references.importance.threads import by_blocks
 
 #: Uniforms that a point needs besides one for each dimension: for its part, and for its radius.
 EXTRA_UNIFORMS = 2
@@ -103,6 +104,12 @@ class Proposal:
     fixed: list[StudentT]
 
     def draw(self, uniforms: Array) -> Array:
+        return by_blocks(self._draw, uniforms)
+
+    def log_density(self, rows: Array) -> Array:
+        return by_blocks(self._log_density, rows)
+
+    def _draw(self, uniforms: Array) -> Array:
         parts = [*self.fitted, *self.fixed]
         chosen = np.searchsorted(np.cumsum([part.share for part in parts])[:-1], uniforms[:, 0])
         rows = np.empty_like(uniforms[:, EXTRA_UNIFORMS:])
@@ -114,7 +121,7 @@ class Proposal:
             rows[bent] = self.bend.apply(rows[bent])
         return rows
 
-    def log_density(self, rows: Array) -> Array:
+    def _log_density(self, rows: Array) -> Array:
         straight, log_jacobian = self.bend.straighten(rows) if self.bend else (rows, 0.0)
         fitted = log_mixture(self.fitted, straight) + log_jacobian
         return np.logaddexp(fitted, log_mixture(self.fixed, rows))
