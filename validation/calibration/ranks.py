@@ -7,6 +7,7 @@ import numpy as np
 
 from conjugate.arrays import Array
 from validation.core.fitter import Fit
+from validation.core.ranking import mid_ranks
 from validation.verdict.draws.mixing import autocorrelation_time
 
 # Values this close differ by rounding alone.
@@ -33,16 +34,10 @@ def thinning(draws: Array) -> int:
 
 
 def _location_and_spread(draws: Array) -> Array:
-    """Each row's ranks about their middle, with ties averaged, and then those folded.
-
-    SciPy's ``rankdata`` would take a tenth of a quick replicate's time.
-    """
+    """Each row's ranks about their middle, with ties averaged, and then those folded."""
     centred = np.empty(draws.shape)
     for row, values in enumerate(draws):
-        order = values.argsort()
-        ordered = values[order]
-        ends = ordered.searchsorted(ordered, "left") + ordered.searchsorted(ordered, "right")
-        centred[row, order] = (ends - len(values)) / 2
+        centred[row] = mid_ranks(values) - (len(values) + 1) / 2
     return np.concatenate([centred, abs(centred)])
 
 

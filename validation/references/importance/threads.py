@@ -1,4 +1,4 @@
-"""Large array work on every core. How it is cut up depends on its size alone, so no digit does."""
+"""Large array work on every core. Its size alone decides the cuts, so cores change no digit."""
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor

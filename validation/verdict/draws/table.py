@@ -8,6 +8,7 @@ from arviz_stats.base import array_stats
 from scipy import special
 
 from conjugate.arrays import Array
+from validation.core.ranking import mid_ranks
 from validation.core.summaries import Interval, MarginalSummary
 from validation.text import wording
 from validation.text.amounts import summary_cells
@@ -65,9 +66,8 @@ def summarise_draws(values: Array) -> DrawSummary:
 
 def _rank_normalised(values: Array) -> Array:
     """As in Vehtari et al. (2021). ArviZ would spend half of the summary's time on this."""
-    _, place, ties = np.unique(values, return_inverse=True, return_counts=True)
-    ranks = np.cumsum(ties) - (ties - 1) / 2
-    return special.ndtri((ranks - 3 / 8) / (values.size + 1 / 4))[place]
+    ranks = mid_ranks(values.ravel()).reshape(values.shape)
+    return special.ndtri((ranks - 3 / 8) / (values.size + 1 / 4))
 
 
 def rows(
