@@ -84,7 +84,7 @@ class _Whole(JITCodeLibrary):  # type: ignore[misc]
         _store_environments(self)
 
     def _optimize_final_module(self) -> None:
-        """Count references without locks, which can take most of a ``scan``'s time.
+        """Take references without locks, which can cost over a third of a ``scan``'s time.
 
         A call's arrays stay in its own thread, unless it shares them with Python.
         """

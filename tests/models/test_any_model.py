@@ -281,4 +281,5 @@ def test_references_are_counted_under_locks_only_where_python_shares_the_arrays(
 ):
     # Code from the cache has no IR to read.
     monkeypatch.setattr(code_cache, "_load_cached", Mock(side_effect=OSError))
-    assert ("atomicrmw" in Program(build()).bind().density.function.inspect_llvm()) == locks
+    code = Program(build()).bind().density.function.inspect_llvm()
+    assert ("atomicrmw" in code) == locks
