@@ -8,7 +8,7 @@ rejection where that works, and otherwise by MCMC on their prior. The rest then 
 import math
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 from arviz_stats.base import array_stats
@@ -38,7 +38,7 @@ class PriorDraws:
     def __init__(self, program: Program, potentials: Collection[str] | None = None) -> None:
         self._program = program
         model = program.swapped
-        self._forward = Forward(model, program.data)
+        self._forward = _forward_of(program)
         self._potentials = list(prior_potentials(model) if potentials is None else potentials)
         self._restricted = tuple(rv.name for rv in restricted(model))
         knotted = [*self._restricted, *self._potentials, *self._with_no_random_method()]
@@ -224,16 +224,20 @@ class _Chains:
             ) from error
 
 
+@lru_cache(maxsize=4)
+def _forward_of(program: Program) -> Forward:
+    return Forward(program.swapped, program.data)
+
+
 def prior_points(target: Target, count: int, rng: np.random.Generator) -> Array:
     """Unconstrained points spread roughly as the prior is, for a search to start from.
 
     Potentials are ignored, and a jittered start stands in wherever a draw cannot be had.
     """
     program = target.program
-    model = program.swapped
+    model, forward = program.swapped, _forward_of(program)
     jittered = target.start + rng.uniform(-2, 2, (count, program.dimension))
     rows = target.constrain(jittered)
-    forward = Forward(model, program.data)
     for name in lineage(model, model.free_RVs):
         with suppress(Exception):
             rows[name] = forward.draw(name, rows, count, target.data, rng)

@@ -28,6 +28,7 @@ from mcmc_models.compiler.program import Program, Target
 _LOCATION_SCALE = {
     "normal": None,
     "t": None,
+    "tailed_normal": None,
     "studentt": None,
     "cauchy": None,
     "laplace": None,
@@ -59,12 +60,12 @@ def _location_and_scale(program: Program, rv: Tensor) -> list[Tensor] | None:
 class Hierarchy:
     """The map between such coordinates and the sampler's. With no hierarchy it is the identity."""
 
-    def __init__(self, target: Target) -> None:
+    def __init__(self, target: Target, like: "Hierarchy | None" = None) -> None:
         self._target = target
         self._graphs = _graphs_of(target.program)
         self.present = self._graphs.present
         #: The stand-in for each coordinate's data: its precision, and that times its mean.
-        self._site = np.zeros((2, target.program.dimension))
+        self._site: Array = like._site if like else np.zeros((2, target.program.dimension))
 
     def to_sampler(self, rows: Array) -> tuple[Array, Array]:
         """The sampler's point for each row, and the log Jacobian."""

@@ -141,6 +141,31 @@ def test_an_sd_that_barely_exists_is_not_given_wrongly():
     assert np.isnan(result.marginal("sigma2").std_error())
 
 
+def test_a_mean_that_rests_on_a_rare_event_is_found():
+    with pm.Model() as model:
+        pm.Poisson("y", pm.Gamma("rate", 0.001, 0.001), observed=[0, 0, 0])
+        pm.Binomial("k", 10, pm.Beta("p", 0.001, 0.001), observed=0)
+    result = validation.integrate(model, 0.1, seed=1)
+    exact = {"rate": stats.gamma(0.001, scale=1 / 3.001), "p": stats.beta(0.001, 10.001)}
+    for label, truth in exact.items():
+        marginal = result.marginal(label)
+        assert abs(marginal.mean() - truth.mean()) <= 2 * marginal.mean_error() < truth.mean()
+
+
+def test_an_angle_is_counted_once():
+    y = np.array([3.0, -3.1, 2.8, -2.9, 3.1])
+    with pm.Model() as model:
+        pm.VonMises("y", pm.VonMises("mu", 0, 0.5), 4, observed=y)
+    pull = 0.5 + 4 * np.exp(1j * y).sum()
+    evidence = np.log(np.i0(abs(pull)) / np.i0(0.5)) - 5 * np.log(2 * np.pi * np.i0(4))
+    result = validation.integrate(model, seed=1)
+    assert_covers(result, {}, evidence)
+    assert result.modes == 1
+    draws = np.random.default_rng(0).vonmises(np.angle(pull), abs(pull), (4, 5000))
+    assert validation.compare({"mu": draws}, model, seed=1).verdict == "pass"
+    assert validation.compare({"mu": -draws}, model, seed=1).verdict == "fail"
+
+
 def test_it_shows_as_text_json_and_a_page(schools, open_report, tmp_path):
     assert "within 0.00" in repr(schools)
     saved = json.loads(json.dumps(schools.to_dict(), allow_nan=False))

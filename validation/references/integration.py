@@ -4,22 +4,20 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 from threadpoolctl import threadpool_limits
 
 from mcmc_models.compiler.generative import improper
 from mcmc_models.compiler.program import Target
 from mcmc_models.intake import reported
-from mcmc_models.prior_draws import prior_points
+from validation.core.findings import Finding
 from validation.core.seeds import resolve_seed, stream
 from validation.core.settings import fraction
+from validation.references.importance.modes import find_modes
 from validation.references.importance.points import Points
-from validation.references.importance.weighing import weigh
+from validation.references.importance.weighing import Weighing, weigh
 from validation.references.model_target import continuous_target
 from validation.references.numerical import NumericalPosterior, followed
 from validation.references.weighted import Weighted
-
-_PRIOR_DRAWS = 1024
 
 
 def integrate(model: Any, precision: float = 0.005, seed: int | None = None) -> NumericalPosterior:
@@ -77,8 +75,11 @@ def _integrate(
 ) -> NumericalPosterior:
     rng = stream(seed, "integration")
     # On a busy machine, BLAS's threads wait on each other and take seven times as long.
-    with np.errstate(all="ignore"), threadpool_limits(1):
-        weighing = weigh(target, prior_points(target, _PRIOR_DRAWS, rng), error_of, precision, rng)
+    with threadpool_limits(1):
+        modes = find_modes(target, rng)
+        if isinstance(modes, Finding):
+            return NumericalPosterior.of(target, Weighing(None, [modes]), seed)
+        weighing = weigh(modes, error_of, precision, rng)
     # Weights with no mean are what an improper posterior gives, and it takes a flat prior.
     flat = improper(target.program.model)
     doubts = [

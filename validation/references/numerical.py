@@ -15,8 +15,9 @@ from validation.core.summaries import MarginalSummary
 from validation.exact.marginals import summarise
 from validation.references.weighted import Weighted, half_width
 from validation.text import wording
-from validation.text.amounts import moments
+from validation.text.amounts import span
 from validation.text.verdict import sentences
+from validation.text.wording import estimated
 
 if TYPE_CHECKING:
     from mcmc_models.compiler.program import Target
@@ -144,10 +145,13 @@ class NumericalPosterior(Result):
 
     def rows(self) -> list[list[str]]:
         """The text under ``HEADER``."""
-        return [
-            [label, *moments(each.mean, each.sd, each.interval), f"{self._errors[label]:.2g}"]
-            for label, each in self.summary.items()
-        ]
+        rows = []
+        for label, each in self.summary.items():
+            # A rare event's interval can be far narrower than its mean is precise.
+            scale = np.fmax(np.ptp(each.interval) / 4, np.nan_to_num(each.sd, posinf=0))
+            cells = [estimated(each.mean, scale), estimated(each.sd), span(each.interval)]
+            rows.append([label, *cells, f"{self._errors[label]:.2g}"])
+        return rows
 
     def describe(self) -> str:
         table = [wording.table(HEADER, self.rows())] if self.reliable else []

@@ -13,6 +13,8 @@ from conjugate.distributions import Distribution
 
 #: A tail is known as far out as this many points' worth lie beyond.
 _LEAST_BEYOND = 20
+#: By chance the very last few points can be light ones.
+_OUTERMOST = 5
 # The density is the slope of the CDF across this much probability on each side, least and most.
 _WINDOW = (0.005, 0.04)
 _NORMAL_IQR = 1.349
@@ -227,4 +229,7 @@ def _tail(distances: Array, weights: Array) -> _Tail:
 
     index = index_before(edge)
     deep = index_before(min(edge, int(np.searchsorted(masses, 1e-4))))
+    # Points that weigh next to nothing show the tail far beyond where it is known well.
+    if masses[min(_OUTERMOST, edge)] < 1e-12:
+        deep = max(deep, index_before(min(_OUTERMOST, edge)))
     return _Tail(float(distances[edge]), float(masses[edge]), index, max(index, deep))

@@ -228,6 +228,8 @@ PHRASES: Phrases = {
     "hardly reach.",
     "neck": "Roughly {size:.1%} of the posterior lies in a funnel along {label}, which the points "
     "of a numerical reference do not enter. Writing the model non-centred would cure that.",
+    "beyond floats": "Part of the posterior of {label} lies so near its bound that the density "
+    "cannot be computed there. A prior that piles up less at that bound would cure that.",
     "too many modes": "The search found {size} modes, and was still finding more.",
     "several modes": "The posterior has at least {size} modes.",
     "integrated": _integrated,

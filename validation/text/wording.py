@@ -20,6 +20,11 @@ def number(value: float | None, scale: float | None = None, digits: int = 4) -> 
     return f"{value + 0.0:.{digits}g}"
 
 
+def estimated(value: float, scale: float | None = None, digits: int = 4) -> str:
+    """A moment from draws, which cannot show that it does not exist."""
+    return number(value, scale, digits) if math.isfinite(value) else "not estimated"
+
+
 def interval(ends: Sequence[float]) -> str:
     low, high = ends
     return " to ".join(

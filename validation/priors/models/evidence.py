@@ -7,6 +7,7 @@ from conjugate import UndefinedError
 from validation.core.seeds import stream
 from validation.priors.models.draws import Estimate
 from validation.priors.models.pool import Anchor, Posterior
+from validation.references.importance.modes import Modes, find_modes
 from validation.references.importance.weighing import weigh
 
 #: Beyond this, importance sampling takes longer than the rest of the check, and seldom succeeds.
@@ -41,7 +42,10 @@ class Evidence:
         # Precision costs far more in many dimensions.
         precision = self._precision * max(target.program.dimension / 4, 1)
         starts = points[:: max(len(points) // _STARTS, 1)]
-        weighing = weigh(target, starts, lambda each: each.log_evidence()[1], precision, rng)
+        modes = find_modes(target, rng, starts[:16])
+        if not isinstance(modes, Modes):
+            return None
+        weighing = weigh(modes, lambda each: each.log_evidence()[1], precision, rng)
         if weighing.doubts or weighing.points is None:
             return None
         return Estimate(*map(float, weighing.points.log_evidence()))

@@ -1,6 +1,7 @@
 """Go uphill: from many rows at once by BFGS, and from one by Newton's method."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Protocol
 
 import numpy as np
@@ -33,7 +34,7 @@ class Peak:
     #: False where the climb ended at an edge, or down the neck of a funnel.
     rounded: bool = True
 
-    @property
+    @cached_property
     def log_mass(self) -> float:
         return self.height + float(np.linalg.slogdet(self.frame).logabsdet)
 

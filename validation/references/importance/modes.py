@@ -1,82 +1,144 @@
 """Search for every mode, from the model's own start and from the prior's draws."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from conjugate.arrays import Array
+from mcmc_models.compiler.program import Target
+from mcmc_models.prior_draws import prior_points
+from validation.core.findings import Finding
 from validation.references.importance.climbing import Peak, climb, summit
 from validation.references.importance.landscape import Landscape
 from validation.references.importance.pilot import Pilot
+from validation.references.importance.propriety import may_be_improper, unbounded_variables
 
-MOST_MODES = 32
-_STARTS, _ROUNDS = 16, 12
+MOST_DIMENSIONS, MOST_MODES = 150, 32
+_PRIOR_DRAWS, _STARTS, _ROUNDS = 1024, 16, 12
 #: A mode this many nats of mass below the largest cannot move a result.
 _NEGLIGIBLE = 20
 #: One within this many counts as a mode of the posterior.
 _WEIGHTY = 8
 
 
-@dataclass(frozen=True)
-class Search:
+@dataclass(frozen=True, eq=False)
+class Modes:
+    landscape: Landscape
+    #: Rows drawn from the prior.
+    prior: Array
     #: Largest first.
     peaks: list[Peak]
     #: False if new modes were still turning up when the search ended.
     complete: bool
 
     @property
-    def modes(self) -> int:
-        return sum(peak.log_mass > self.peaks[0].log_mass - _WEIGHTY for peak in self.peaks)
+    def weighty(self) -> list[Peak]:
+        return _within(self.peaks, _WEIGHTY)
+
+    @property
+    def points(self) -> Array:
+        """Each peak as the sampler's point."""
+        return self.landscape.to_sampler(np.array([peak.row for peak in self.peaks]))[0]
 
 
-def first_peak(landscape: Landscape, points: Array) -> Peak:
-    """Climb from the highest of the sampler's points, and centre the hierarchies there."""
-    rows = landscape.hierarchy.from_sampler(points)
+@np.errstate(all="ignore")
+def find_modes(
+    target: Target, rng: np.random.Generator, known: Array | None = None
+) -> Modes | Finding:
+    """Or why the posterior has none. ``known`` holds further points to climb from."""
+    size = target.program.dimension
+    if size > MOST_DIMENSIONS:
+        return Finding("dimensions", None, size, {"most": MOST_DIMENSIONS})
+    landscape, drawn = Landscape(target), prior_points(target, _PRIOR_DRAWS, rng)
+    known = drawn[:0] if known is None else known
+    near_start = target.start + rng.uniform(-1, 1, (16, size))
+    first = _first_peak(landscape, np.vstack([target.start, near_start, known, drawn[:64]]))
+    if not np.isfinite(first.height):
+        return Finding("no density")
+    prior, known = np.split(landscape.from_sampler(np.vstack([drawn, known])), [len(drawn)])
+    found = _search(landscape, [first], prior, known, rng)
+    if not found.peaks[0].rounded or _unbounded(found):
+        found = _with_bulk(found, Pilot.sampled(landscape, rng))
+        if names := _unbounded(found):
+            return Finding("improper", " and ".join(names))
+    return found
+
+
+@np.errstate(all="ignore")
+def gains_a_mode(modes: Modes, changed: Target, rng: np.random.Generator) -> bool:
+    """Whether a changed density has weight at a mode that none of these leads to."""
+    landscape = Landscape(changed, like=modes.landscape)
+    ends, heights = climb(landscape, np.array([p.row for p in modes.peaks]), modes.peaks[0].frame)
+    moved = zip(modes.peaks, ends, heights, strict=True)
+    own = [replace(peak, row=row, height=height) for peak, row, height in moved]
+    prior = landscape.from_sampler(prior_points(changed, 8 * _STARTS, rng))
+    peaks = _search(landscape, own, prior, prior[:0], rng, rounds=1).peaks
+    # Even a light mode moves a probability by more than its error.
+    new = [peak for peak in _within(peaks, 1.5 * _WEIGHTY) if peak not in own]
+    return any(peak.rounded or peak is peaks[0] for peak in new)
+
+
+def _unbounded(modes: Modes) -> list[str]:
+    peaks = modes.peaks if may_be_improper(modes.landscape.target) else []
+    return next(filter(None, (unbounded_variables(modes.landscape, peak) for peak in peaks)), [])
+
+
+def _first_peak(landscape: Landscape, points: Array) -> Peak:
+    """Climb from the highest of the sampler's points, and settle the coordinates there."""
+    rows = landscape.from_sampler(points)
     row = rows[landscape.log_density(rows).argmax()]
     peak = summit(landscape, row, _small_frame(row))
-    if landscape.hierarchy.present:
-        point = landscape.hierarchy.to_sampler(peak.row[None])[0]
-        landscape.recentre(peak.row)
-        row = landscape.hierarchy.from_sampler(point)[0]
+    if landscape.hierarchy.present or landscape.angles.size:
+        point = landscape.to_sampler(peak.row[None])[0]
+        landscape.recentre(point[0])
+        row = landscape.from_sampler(point)[0]
         peak = summit(landscape, row, _small_frame(row))
     return peak
 
 
-def find_modes(landscape: Landscape, first: Peak, prior: Array, rng: np.random.Generator) -> Search:
-    """``prior`` holds rows drawn from the prior. Go on while some mode was reached just once."""
+def _search(
+    landscape: Landscape,
+    peaks: list[Peak],
+    prior: Array,
+    known: Array,
+    rng: np.random.Generator,
+    rounds: int = _ROUNDS,
+) -> Modes:
+    """Add to these peaks, and go on while some mode was reached just once."""
     heights = landscape.log_density(prior)
     best_first = prior[np.argsort(-heights)[: np.isfinite(heights).sum()]]
-    visits = {first: 0}
-    for round_ in range(_ROUNDS):
+    visits = dict.fromkeys(peaks, 0)
+    for round_ in range(rounds):
         starts = [
             best_first[round_ * _STARTS : (round_ + 1) * _STARTS],
             prior[rng.integers(len(prior), size=_STARTS)],
             _scattered(_largest_first(visits)[0], rng),
+            known[: 0 if round_ else None],
         ]
         ends, end_heights = climb(landscape, np.vstack(starts), _largest_first(visits)[0].frame)
         _assign(landscape, ends, end_heights, visits)
         peaks = _largest_first(visits)
         # One mode reached just once suggests others not reached at all (Good and Turing).
-        weighty = [peak for peak in peaks if peak.log_mass > peaks[0].log_mass - _WEIGHTY]
-        complete = len(weighty) == 1 or min(visits[peak] for peak in weighty) > 2
+        weighty = _within(peaks, _WEIGHTY)
+        complete = len(weighty) <= 1 or min(visits[peak] for peak in weighty) > 2
         if complete or len(peaks) > MOST_MODES:
             break
     complete = complete or (len(weighty) <= 3 and len(peaks) <= MOST_MODES)
-    return Search(peaks[:MOST_MODES], complete and len(weighty) <= MOST_MODES)
+    return Modes(landscape, prior, peaks[:MOST_MODES], complete and len(weighty) <= MOST_MODES)
 
 
-def with_bulk(search: Search, sampled: Pilot) -> Search:
+def _with_bulk(modes: Modes, sampled: Pilot) -> Modes:
     """Where every climb ran down a funnel's neck, put the bulk that a sampler found first."""
     size = sampled.rows.shape[1]
     if len(sampled.rows) < 10 * size:
-        return search
+        return modes
     centre = sampled.rows.mean(0)
     frame = np.linalg.qr((sampled.rows - centre) / np.sqrt(len(sampled.rows)), mode="r").T
     bulk = Peak(centre, sampled.heights.mean() + size / 2, frame)
-    if not bulk.log_mass > search.peaks[0].log_mass + _WEIGHTY:
-        return search
-    others = [p for p in search.peaks if p.rounded and p.log_mass > bulk.log_mass - _NEGLIGIBLE]
-    return Search([bulk, *others], complete=True)
+    if not bulk.log_mass > modes.peaks[0].log_mass + _WEIGHTY:
+        return modes
+    others = [p for p in modes.peaks if p.rounded and p.log_mass > bulk.log_mass - _NEGLIGIBLE]
+    return replace(modes, peaks=[bulk, *others], complete=True)
 
 
 def _small_frame(row: Array) -> Array:
@@ -91,8 +153,12 @@ def _scattered(peak: Peak, rng: np.random.Generator) -> Array:
 
 
 def _largest_first(visits: dict[Peak, int]) -> list[Peak]:
-    ordered = sorted(visits, key=lambda peak: -peak.log_mass)
-    return [peak for peak in ordered if peak.log_mass >= ordered[0].log_mass - _NEGLIGIBLE]
+    return _within(sorted(visits, key=lambda peak: -peak.log_mass), _NEGLIGIBLE)
+
+
+def _within(peaks: list[Peak], nats: float) -> list[Peak]:
+    """Of the first one's mass."""
+    return [peak for peak in peaks if peak.log_mass >= peaks[0].log_mass - nats]
 
 
 def _assign(landscape: Landscape, ends: Array, heights: Array, visits: dict[Peak, int]) -> None:

@@ -36,7 +36,7 @@ def mass_beyond(landscape: Landscape, points: Points, coordinate: int) -> float:
     """Roughly, the posterior's share that lies past the points' edge, on the worse side."""
     length = min(points.weights.shape[1], _MOST_A_SCRAMBLE)
     weights = points.weights[:, :length] / points.weights[:, :length].sum()
-    rows = landscape.hierarchy.from_sampler(points.points[:, :length].reshape(weights.size, -1))
+    rows = landscape.from_sampler(points.points[:, :length].reshape(weights.size, -1))
     marginal = Weighted(rows[:, coordinate].reshape(weights.shape), weights)
     low, lower, middle, upper, high = marginal.ppf(np.array([_EDGE, 0.25, 0.5, 0.75, 1 - _EDGE]))
     step = (upper - lower) / 2

@@ -34,7 +34,7 @@ class Pilot:
     @classmethod
     def of_draws(cls, landscape: Landscape, points: Array) -> "Pilot":
         """From a sampler's points, each taken to be worth half an independent one."""
-        rows = landscape.hierarchy.from_sampler(points)
+        rows = landscape.from_sampler(points)
         heights = landscape.log_density(rows)
         sound = np.isfinite(heights)
         return cls(rows[sound], heights[sound], np.full(sound.sum(), 0.5))

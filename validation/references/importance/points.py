@@ -13,14 +13,16 @@ from validation.references.importance.proposal import EXTRA_UNIFORMS, Proposal
 from validation.references.importance.sobol import Scramble
 
 SCRAMBLES = 16
-_FIRST_COUNT = 2048
+FIRST_COUNT = 2048
 _ROWS_AT_ONCE = 2**14
 _WARM_UP = 500
 
 
 class Points:
-    def __init__(self, landscape: Landscape, proposal: Proposal, rng: np.random.Generator) -> None:
-        self._landscape, self.proposal = landscape, proposal
+    def __init__(
+        self, landscape: Landscape, proposal: Proposal, rng: np.random.Generator, count: int
+    ) -> None:
+        self._landscape, self.proposal, self._first_count = landscape, proposal, count
         size = landscape.dimension + EXTRA_UNIFORMS
         self._scrambles = [Scramble(size, own) for own in rng.spawn(SCRAMBLES)]
         #: In the sampler's unconstrained space, shaped (scramble, point, dimension).
@@ -30,7 +32,7 @@ class Points:
 
     def double(self) -> None:
         """Sobol points are even only in powers of two."""
-        count = self.points.shape[1] or _FIRST_COUNT
+        count = self.points.shape[1] or self._first_count
         step = min(count, _ROWS_AT_ONCE // SCRAMBLES)
         points, log_weights = [self.points], [self.log_weights]
         for _ in range(count // step):
@@ -82,9 +84,9 @@ class Points:
 
     def entry(self, name: str, index: int) -> Array:
         """One entry of a variable that may be too large to hold at all the points."""
-        blocks = self.points.reshape(-1, _FIRST_COUNT, self.points.shape[-1])
+        blocks = self.points.reshape(-1, FIRST_COUNT, self.points.shape[-1])
         found = (self._landscape.target.constrain(block, [name])[name] for block in blocks)
-        values = [each.reshape(_FIRST_COUNT, -1)[:, index].astype(float) for each in found]
+        values = [each.reshape(FIRST_COUNT, -1)[:, index].astype(float) for each in found]
         return np.reshape(values, self.weights.shape)
 
     def chains(self, chains: int, count: int, rng: np.random.Generator) -> Array:
@@ -106,14 +108,14 @@ class Points:
 
     def _weighed(self, uniforms: Array) -> tuple[Array, Array]:
         rows = self.proposal.draw(uniforms)
-        points, log_jacobian = self._landscape.hierarchy.to_sampler(rows)
+        points, log_jacobian = self._landscape.to_sampler(rows)
         ratio = self._landscape.target.log_density(points) + log_jacobian
         ratio -= self.proposal.log_density(rows)
         return points, np.where(np.isfinite(ratio), ratio, -np.inf)
 
     def as_pilot(self) -> Pilot:
-        log_weights = self.log_weights[:, : _FIRST_COUNT * 2].ravel()
-        points = self.points[:, : _FIRST_COUNT * 2].reshape(len(log_weights), -1)
-        rows = self._landscape.hierarchy.from_sampler(points)
+        log_weights = self.log_weights[:, : FIRST_COUNT * 2].ravel()
+        points = self.points[:, : FIRST_COUNT * 2].reshape(len(log_weights), -1)
+        rows = self._landscape.from_sampler(points)
         heights = self._landscape.log_density(rows)
         return Pilot.weighted(rows, heights, np.where(np.isfinite(heights), log_weights, -np.inf))

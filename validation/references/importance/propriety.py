@@ -47,7 +47,7 @@ def unbounded_alone(target: Target) -> list[str]:
     landscape = Landscape(target)
     owners = np.repeat(list(program.sizes), list(program.sizes.values()))
     with np.errstate(all="ignore"):
-        row = landscape.hierarchy.from_sampler(target.jittered_start(0)[None])[0]
+        row = landscape.from_sampler(target.jittered_start(0)[None])[0]
         for coordinate in np.flatnonzero(np.isin(owners, suspects)):
             if _never_falls(landscape, row, 1.0 * (np.arange(len(row)) == coordinate)):
                 return [str(owners[coordinate])]

@@ -1,4 +1,4 @@
-"""From a model to weighted points: search, shape, draw until precise, and say what to distrust."""
+"""From modes to weighted points: shape, draw until precise, and say what to distrust."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -6,19 +6,16 @@ from functools import partial
 
 import numpy as np
 
-from conjugate.arrays import Array
-from mcmc_models.compiler.program import Target
 from validation.core.findings import Finding
-from validation.references.importance import modes
 from validation.references.importance.adaptation import Adaptation
 from validation.references.importance.landscape import Landscape
+from validation.references.importance.modes import Modes
 from validation.references.importance.necks import mass_beyond
-from validation.references.importance.pilot import Pilot
-from validation.references.importance.points import Points
-from validation.references.importance.propriety import may_be_improper, unbounded_variables
+from validation.references.importance.points import FIRST_COUNT, Points
+from validation.references.importance.proposal import Proposal
+from validation.references.importance.propriety import may_be_improper
 from validation.references.weighted import Weighted
 
-MOST_DIMENSIONS = 150
 _MOST_POINTS, _MOST_NUMBERS = 2**21, 2**25
 _RESHAPINGS = 3
 #: A weight this many times the mean one shows a corner that the proposal has missed.
@@ -29,6 +26,8 @@ _EVEN = 5
 _MOST_MISSED = 0.005
 #: Fewer effective points cannot show their own error.
 _FEWEST_EFFECTIVE = 2000
+#: A log or a logit beyond this may round its variable onto a bound.
+_ROUNDS_AWAY = 25
 
 
 @dataclass(frozen=True)
@@ -41,46 +40,40 @@ class Weighing:
     error: float = np.nan
 
 
+@np.errstate(all="ignore")
 def weigh(
-    target: Target,
-    starts: Array,
+    modes: Modes,
     error_of: Callable[[Points], float],
     precision: float,
     rng: np.random.Generator,
+    count: int = FIRST_COUNT,
 ) -> Weighing:
     """Draw until ``error_of`` the points is within ``precision``, or memory says stop.
 
-    ``starts`` are unconstrained points to search for modes from, such as the prior's draws.
+    Each scramble starts with ``count`` points, a power of two.
     """
-    size = target.program.dimension
-    if size > MOST_DIMENSIONS:
-        return Weighing(None, [Finding("dimensions", None, size, {"most": MOST_DIMENSIONS})])
-    with np.errstate(all="ignore"):
-        landscape = Landscape(target)
-        near_start = target.start + rng.uniform(-1, 1, (16, size))
-        first = modes.first_peak(landscape, np.vstack([target.start, near_start, starts[:64]]))
-        if not np.isfinite(first.height):
-            return Weighing(None, [Finding("no density")])
-        starts = landscape.hierarchy.from_sampler(starts)
-        search = modes.find_modes(landscape, first, starts, rng)
-        if not search.peaks[0].rounded or _unbounded(landscape, search):
-            search = modes.with_bulk(search, Pilot.sampled(landscape, rng))
-            if names := _unbounded(landscape, search):
-                return Weighing(None, [Finding("improper", " and ".join(names))])
-
-        adaptation = Adaptation(landscape, search.peaks, starts, rng)
-        points = _shaped(landscape, adaptation, rng)
-        doubts_of = partial(_doubts, adaptation=adaptation, landscape=landscape)
-        error, doubts = _refine(points, error_of, precision, doubts_of)
-        doubts = doubts or _necks(landscape, points)
-    if not search.complete:
-        doubts.append(Finding("too many modes", None, search.modes))
-    return Weighing(points, doubts, search.modes, error)
+    landscape = modes.landscape
+    adaptation = Adaptation(landscape, modes.peaks, modes.prior, rng)
+    points = _shaped(partial(Points, landscape, rng=rng, count=count), adaptation)
+    doubts_of = partial(_doubts, adaptation=adaptation, landscape=landscape)
+    error, doubts = _refine(points, error_of, precision, doubts_of)
+    doubts = doubts or _beyond_floats(landscape, points) or _necks(landscape, points)
+    if not modes.complete:
+        doubts.append(Finding("too many modes", None, len(modes.weighty)))
+    return Weighing(points, doubts, len(modes.weighty), error)
 
 
-def _unbounded(landscape: Landscape, search: modes.Search) -> list[str]:
-    peaks = search.peaks if may_be_improper(landscape.target) else []
-    return next(filter(None, (unbounded_variables(landscape, peak) for peak in peaks)), [])
+def _beyond_floats(landscape: Landscape, points: Points) -> list[Finding]:
+    """Close to a bound a variable rounds onto it, and the density there may not be computable."""
+    weighty = points.points[points.weights > 0.01 / points.weights.size]
+    for coordinate in landscape.transformed:
+        values = weighty[:, coordinate]
+        for point in weighty[[values.argmin(), values.argmax()]]:
+            if abs(point[coordinate]) > _ROUNDS_AWAY:
+                point[coordinate] += np.sign(point[coordinate]) * values.std()
+                if not np.isfinite(landscape.target.log_density(point[None])[0]):
+                    return [Finding("beyond floats", landscape.owner(coordinate))]
+    return []
 
 
 def _necks(landscape: Landscape, points: Points) -> list[Finding]:
@@ -93,20 +86,20 @@ def _necks(landscape: Landscape, points: Points) -> list[Finding]:
     return []
 
 
-def _shaped(landscape: Landscape, adaptation: Adaptation, rng: np.random.Generator) -> Points:
+def _shaped(draw: Callable[[Proposal], Points], adaptation: Adaptation) -> Points:
     """The first points of a proposal, reshaped by them if they show heavy weights."""
-    best = latest = Points(landscape, adaptation.run(), rng)
+    best = latest = draw(adaptation.run())
     if best.heaviest < _HEAVY:
         return best
     for _ in range(_RESHAPINGS):
-        latest = Points(landscape, adaptation.reshaped(latest.as_pilot()), rng)
+        latest = draw(adaptation.reshaped(latest.as_pilot()))
         # A good proposal that has stopped improving gains little from another try.
         settled = 0.4 * best.weights.size < latest.effective < 1.1 * best.effective
         best = max(best, latest, key=lambda points: points.effective)
         if best.heaviest < _HEAVY or settled:
             break
     # These were chosen for looking even, so their error would flatter. Fresh ones will not.
-    return Points(landscape, best.proposal, rng)
+    return draw(best.proposal)
 
 
 def _refine(
