@@ -20,24 +20,30 @@ def from_bambi(source: Any) -> pm.Model:
         except Exception as error:
             raise ModelError(f"Bambi cannot build the model: {first_line(error)}") from error
     model = _with_own_variables(source.backend.model)
-    for component in source.backend.distributional_components.values():
-        if component.design_matrix_without_intercept is not None:
-            model = _with_reported_intercept(model, component)
+    hidden = set(source.family.likelihood.params)
+    # Up to 0.21, Bambi shifts and transposes its draws after sampling. Later, its model does both.
+    if components := getattr(source.backend, "distributional_components", None):
+        for component in components.values():
+            if component.design_matrix_without_intercept is not None:
+                model = _with_reported_intercept(model, component)
+        for variable in [*model.free_RVs, *model.deterministics]:
+            variable.tag.reported_dims = _in_reported_order(model, variable.name)
+    else:
+        hidden |= {parameter.label for parameter in source.parameters.values()}
 
-    likelihood_parameters = source.family.likelihood.params
     for variable in model.deterministics:
-        variable.tag.reported = variable.name not in likelihood_parameters
-    for variable in [*model.free_RVs, *model.deterministics]:
-        if variable.name.endswith("_offset"):
-            variable.tag.reported = False
-        variable.tag.reported_dims = _in_reported_order(model, variable.name)
+        variable.tag.reported = variable.name not in hidden
+        # A column of the data may end like this too, but has no deterministic beside it.
+        for name in {f"{variable.name}_centered", f"{variable.name}_offset"} & {*model.named_vars}:
+            model[name].tag.reported = False
     return model
 
 
 def _with_own_variables(model: pm.Model) -> pm.Model:
     """So that tags can be set without touching the user's."""
-    roots = [rv for rv in model.free_RVs if not set(ancestors(rv.owner.inputs)) & {*model.free_RVs}]
-    return rebuilt(model, {rv: _renamed(rv, rv.name) for rv in roots})
+    tagged = {*model.free_RVs, *model.deterministics}
+    roots = [variable for variable in tagged if tagged.isdisjoint(ancestors(variable.owner.inputs))]
+    return rebuilt(model, {variable: _renamed(variable, variable.name) for variable in roots})
 
 
 def _with_reported_intercept(model: pm.Model, component: Any) -> pm.Model:
@@ -45,7 +51,6 @@ def _with_reported_intercept(model: pm.Model, component: Any) -> pm.Model:
     terms = component.component
     name = terms.intercept_term.alias or terms.intercept_term.name
     sampled = _renamed(model[name], f"{name}_centered")
-    sampled.tag.reported = False
     value = model.rvs_to_values[model[name]].clone()
     value.name = value.name.replace(name, sampled.name, 1)
     model = rebuilt(model, {model[name]: sampled}, values={name: value})

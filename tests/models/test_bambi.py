@@ -2,12 +2,13 @@
 
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import bambi
 import numpy as np
 import pandas as pd
+import pymc as pm
 import pytest
-from arviz_base import dataset_to_dataframe
 
 from mcmc_models.errors import ModelError
 from mcmc_models.intake import as_pymc, reported
@@ -61,12 +62,37 @@ def test_fits_own_draws_map_to_the_points_that_it_sampled_and_back(build):
     posterior = fit["posterior"].to_dataset()
     model = target.program.model
     names = reported(model)
-    assert set(names) == set(posterior.data_vars)
+    # Releases after 0.21 also list the intercepts as they were sampled.
+    assert set(names) == {name for name in posterior.data_vars if not name.endswith("_centered")}
 
-    table, ours = dataset_to_dataframe(posterior), target.constrain(np.array(visited), names)
+    ours = target.constrain(np.array(visited), names)
     for name, labels in target.labels(names).items():
-        np.testing.assert_allclose(table[labels], ours[name].reshape(3, -1))
+        for label, values in zip(labels, ours[name].reshape(3, -1).T, strict=True):
+            ticks = label[len(name) + 1 : -1].split(", ")
+            theirs = posterior[name].sel(dict(zip(posterior[name].dims[2:], ticks, strict=False)))
+            np.testing.assert_allclose(theirs[0], values)
     np.testing.assert_allclose(target.unconstrain(ours), visited)
+
+
+def test_a_model_that_makes_its_own_intercept_is_taken_as_it_is(monkeypatch):
+    """As Bambi builds them after 0.21. A slope's name may end as an intercept's does."""
+    with pm.Model(coords={"level": ["p", "q"], "kind": ["k", "l", "m"]}) as own:
+        pm.Deterministic("spread", pm.math.constant(1.0))
+        slope = pm.Normal("age_centered", dims=("kind", "level"))
+        sampled = pm.Normal("Intercept_centered", dims="level")
+        pm.Deterministic("Intercept", sampled - 10 * slope.sum(0), dims="level")
+        effect = pm.Deterministic("1|g", 2 * pm.Normal("1|g_offset"))
+        pm.Normal("y", pm.Deterministic("mean", sampled + slope + effect), observed=np.ones((3, 2)))
+    source = bambi.Model("y ~ x", DATA)
+    source.built, source.backend = True, SimpleNamespace(model=own)
+    parameters = {name: SimpleNamespace(label=name) for name in ("mean", "spread")}
+    monkeypatch.setattr(bambi.Model, "parameters", property(lambda _: parameters), raising=False)
+    target = target_of(source)
+    assert reported(target.program.model) == ["age_centered", "Intercept", "1|g"]
+    assert target.labels(["age_centered"])["age_centered"][1] == "age_centered[k, q]"
+    assert not any(hasattr(variable.tag, "reported") for variable in own.named_vars.values())
+    draws = {"age_centered": np.ones((1, 3, 2)), "Intercept": np.zeros((1, 2)), "1|g": [1.0]}
+    np.testing.assert_allclose(target.unconstrain(draws), [[*[1] * 6, 30, 30, 0.5]])
 
 
 def test_a_built_model_keeps_its_own_variables_and_a_missing_draw_is_named_as_bambi_names_it():
