@@ -5,12 +5,13 @@ from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
 
-from joblib import cpu_count
-
 from conjugate import InputError
+from mcmc_models.imports import import_quietly
 from validation.core import cluster, pools
 from validation.core.checkpoint import Checkpoint, Location, stored_records
 from validation.core.settings import count
+
+cpu_count = import_quietly("joblib").cpu_count
 
 #: Called with the number of tasks done and their total.
 type Progress = Callable[[int, int], None]

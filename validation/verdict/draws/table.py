@@ -3,16 +3,18 @@
 from dataclasses import dataclass
 
 import numpy as np
-from arviz_base import rcParams
 from arviz_stats.base import array_stats
 from scipy import special
 
 from conjugate.arrays import Array
+from mcmc_models.imports import import_quietly
 from validation.core.ranking import mid_ranks
 from validation.core.summaries import Interval, MarginalSummary
 from validation.text import wording
 from validation.text.amounts import summary_cells
 from validation.text.verdict import SOURCES
+
+rcParams = import_quietly("arviz_base").rcParams
 
 HEADER = [
     "parameter",
