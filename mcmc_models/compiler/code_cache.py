@@ -7,7 +7,6 @@ import shutil
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -17,11 +16,20 @@ import pytensor
 from filelock import FileLock
 from platformdirs import user_cache_path
 
-_COMPILERS = ("conjucheck", "pytensor", "numba", "llvmlite", "numpy", "scipy")
+#: All that turns a graph into machine code. Our own part changes within one version number.
+_COMPILERS = [
+    sys.version,
+    *map(version, ("pymc", "pytensor", "numba", "llvmlite", "numpy", "scipy")),
+    *(hashlib.sha256(f.read_bytes()).digest() for f in sorted(Path(__file__).parent.glob("*.py"))),
+]
 
 
 def cache_folder() -> Path:
     return Path(os.environ.get("CONJUCHECK_CACHE_DIR") or user_cache_path("conjucheck"))
+
+
+def operations_folder() -> Path:
+    return cache_folder() / f"operations-{_key()}"
 
 
 def load(source: str, names: Mapping[str, Any], identity: str | None) -> dict[str, Any]:
@@ -60,14 +68,14 @@ def _load_cached(source: str, names: Mapping[str, Any], key: str) -> dict[str, A
 
 
 @contextmanager
-def keeping_operations() -> Iterator[None]:
+def keeping_operations(keep: bool) -> Iterator[None]:
     """Keep PyTensor's single operations, for the next model, apart from those that PyMC runs."""
     from pytensor.link.numba import cache as operations
 
-    folder = cache_folder() / f"operations-{_key()}"
+    folder = operations_folder()
     with suppress(OSError):
         folder.mkdir(parents=True, exist_ok=True)
-    kept = pytensor.config.numba__cache and os.access(folder, os.W_OK)
+    kept = keep and pytensor.config.numba__cache and os.access(folder, os.W_OK)
     with (
         replaced(operations, "NUMBA_CACHE_PATH", folder),
         pytensor.config.change_flags(numba__cache=kept),
@@ -86,12 +94,7 @@ def replaced(owner: object, name: str, value: object) -> Iterator[None]:
 
 
 def _key(*parts: str) -> str:
-    return hashlib.sha256(repr((parts, _versions())).encode()).hexdigest()[:32]
-
-
-@cache
-def _versions() -> list[str]:
-    return [sys.version, *map(version, _COMPILERS)]
+    return hashlib.sha256(repr((parts, _COMPILERS)).encode()).hexdigest()[:32]
 
 
 def _checksum(folder: Path) -> bytes:

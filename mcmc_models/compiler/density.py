@@ -1,5 +1,6 @@
 """A model's log density and its gradient, compiled for any values of its data."""
 
+import warnings
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
@@ -17,6 +18,7 @@ from pytensor.tensor.elemwise import Elemwise
 from mcmc_models.compiler.graphs import Array, NumpyFunction, Tensor, without_dims
 from mcmc_models.compiler.native import NativeDensity, compile_density
 from mcmc_models.compiler.shortcuts import SHORTCUTS
+from mcmc_models.errors import first_line
 
 #: A longer array is passed to the code. Written into it, it would be slow to compile and to keep.
 _LARGEST_CONSTANT = 10_000
@@ -98,7 +100,9 @@ class CompiledDensity:
         point, arguments, outputs = split.point, split.arguments, split.outputs
         try:
             self._function = compile_density(point, arguments, outputs)
-        except Exception:
+        except Exception as error:
+            slow = "Numba cannot compile the density, so it runs on NumPy, much more slowly"
+            warnings.warn(f"{slow}: {first_line(error)}", RuntimeWarning, stacklevel=1)
             self._function = NumpyFunction([point, *arguments], {}, outputs)
         self.native = not isinstance(self._function, NumpyFunction)
 

@@ -16,13 +16,14 @@ import llvmlite.binding as llvm  # type: ignore[import-untyped]
 from llvmlite import ir
 from numba import int64
 from numba.core import cgutils
+from numba.core.caching import Cache
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 from numba.core.environment import lookup_environment
 from numba.extending import intrinsic, register_jitable
 from numba.np import arrayobj
 
-from mcmc_models.compiler.code_cache import replaced
+from mcmc_models.compiler.code_cache import operations_folder, replaced
 
 #: Numba names so each address that it writes into code. Nearly all are optimised away.
 _ADDRESS, _STALE = "numba.dynamic.globals", "stale.address"
@@ -48,8 +49,16 @@ class SelfContained(Compiler):  # type: ignore[misc]
             replaced(codegen, "_library_class", _Unbuilt),
             replaced(codegen, "magic_tuple", lambda: machine),
             replaced(arrayobj, "raise_with_shape_context", _raise_mismatch),
+            replaced(Cache, "_load_overload", _if_ours(Cache._load_overload)),
+            replaced(Cache, "_save_overload", _if_ours(Cache._save_overload)),
         ):
             return super().compile_extra(function)
+
+
+def _if_ours(method: Any) -> Any:
+    """Others may call a function that is cached elsewhere, and IR from a file cannot be built."""
+    folder = operations_folder()
+    return lambda cache, *rest: method(cache, *rest) if cache.cache_path == folder else None
 
 
 @register_jitable  # type: ignore[untyped-decorator]
@@ -171,6 +180,36 @@ def _store_environments(library: Any) -> None:
     for variable in library._final_module.global_variables:
         if (environment := lookup_environment(variable.name)) is not None:
             library.codegen.set_env(variable.name, environment)
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def call_or_fail(typing: Any, function: Any, arguments: Any) -> Any:
+    """In Numba, ``function(*arguments)``. If that raises, the caller returns 1, or -1 for Ctrl-C.
+
+    Numba's ``try`` misses an error from Python, as of an Op's ``perform``, and carries on.
+    """
+    called = function.get_call_type(typing, tuple(arguments), {})
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        callee = function.dispatcher.overloads[called.args]
+        context.add_linking_libs([callee.library])
+        status, result = context.call_internal_no_propagate(
+            builder, callee.fndesc, called, cgutils.unpack_tuple(builder, values[1])
+        )
+        with builder.if_then(status.is_python_exc, likely=False):
+            python = context.get_python_api(builder)
+            lock = python.gil_ensure()
+            interrupt = python.get_c_object("PyExc_KeyboardInterrupt")
+            interrupted = builder.icmp_unsigned("==", python.err_occurred(), interrupt)
+            python.err_clear()
+            python.gil_release(lock)
+            with builder.if_then(interrupted):
+                context.call_conv.return_value(builder, context.get_constant(int64, -1))
+        with builder.if_then(status.is_error, likely=False):
+            context.call_conv.return_value(builder, context.get_constant(int64, 1))
+        return result
+
+    return called.return_type(function, arguments), generate
 
 
 @intrinsic  # type: ignore[untyped-decorator]

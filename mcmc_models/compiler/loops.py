@@ -5,7 +5,6 @@ small matrix takes to solve.
 """
 
 from collections.abc import Callable
-from hashlib import sha256
 from itertools import accumulate, pairwise
 from typing import Any
 
@@ -45,11 +44,7 @@ class _Loop(Op):  # type: ignore[misc]
 
 @register_funcify_and_cache_key(_Loop)  # type: ignore[untyped-decorator]
 def _for_numba(op: _Loop, **_: Any) -> tuple[Any, str]:
-    return numba_njit(op.function), code_key(op.function)
-
-
-def code_key(function: Callable[..., Any]) -> str:
-    return sha256(function.__code__.co_code).hexdigest()
+    return numba_njit(op.function), op.function.__name__
 
 
 def _times_column(matrix: Array, column: Array) -> Array:

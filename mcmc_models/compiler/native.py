@@ -16,6 +16,7 @@ import pymc as pm
 import pytensor
 import pytensor.tensor as pt
 from pytensor.graph.replace import clone_replace
+from pytensor.graph.traversal import applys_between
 from pytensor.scalar import get_scalar_type
 
 from mcmc_models.compiler import code_cache
@@ -28,7 +29,7 @@ HEADER = """
 import numpy as np
 from numba import carray, cfunc
 from numba.types import CPointer, float64, int64, uint64, voidptr
-from mcmc_models.compiler.linking import SelfContained, call_at, number_at
+from mcmc_models.compiler.linking import SelfContained, call_at, call_or_fail, number_at
 doubles = CPointer(float64)
 """
 
@@ -40,10 +41,7 @@ signature = int64(uint64, doubles, doubles, doubles, CPointer(voidptr))
 def function(size, point, gradient, value, table):
     lengths = carray(table[0], ({axes},), np.int64)
     arguments = (carray(point, (np.int64(size),)), {arguments})
-    try:
-        log_density, slope = graph(*arguments)
-    except Exception:
-        return 1
+    log_density, slope = call_or_fail(graph, arguments)
     value[0] = total = log_density.item()
     for i in range(size):
         gradient[i] = slope[i]
@@ -65,11 +63,12 @@ _ROWS = """
 def function(density, rows, size, points, values, gradients, stride, table):
     for row in range(rows):
         point, gradient = points + 8 * size * row, gradients + stride * row
-        call_at(density, size, point, gradient, values + 8 * row, table)
+        if call_at(density, size, point, gradient, values + 8 * row, table) < 0:
+            return 1
     return 0
 """
 
-#: Ctrl-C is heard only between calls.
+#: Ctrl-C is heard only between calls, or by an Op that runs in Python.
 _ROWS_A_CALL = 2048
 
 
@@ -89,7 +88,7 @@ class NativeDensity:
         """
         stride = 8 * points.shape[1] if len(gradients) > 1 else 0
         for first in range(0, len(points), _ROWS_A_CALL):
-            _over_rows().ctypes(
+            interrupted = _over_rows().ctypes(
                 self.function.address,
                 min(_ROWS_A_CALL, len(points) - first),
                 points.shape[1],
@@ -99,6 +98,8 @@ class NativeDensity:
                 stride,
                 self.addresses.ctypes.data,
             )
+            if interrupted:
+                raise KeyboardInterrupt
 
 
 def compile_density(point: Tensor, arguments: Sequence[Tensor], outputs: Sequence[Tensor]) -> CFunc:
@@ -129,9 +130,9 @@ def compile_density(point: Tensor, arguments: Sequence[Tensor], outputs: Sequenc
             passed.append(f"carray(table[{slot}], ({shape}), np.{dtype})")
         axes += argument.ndim
     source = HEADER + _DENSITY.format(axes=axes, arguments=", ".join(passed))
-    with warnings.catch_warnings(), code_cache.keeping_operations(), _no_garbage_collection():
+    keep = all(map(_is_versioned, (node.op for node in applys_between([], outputs))))
+    with warnings.catch_warnings(), code_cache.keeping_operations(keep), _no_garbage_collection():
         warnings.filterwarnings("ignore", message="Cannot cache compiled function")
-        warnings.filterwarnings("ignore", message="Numba will use object mode")
         graph = python_source()
         # PyTensor's hash covers every operation and constant in the graph.
         identity = CACHED_SRC_FUNCTIONS.get(graph)
@@ -144,6 +145,16 @@ def compile_density(point: Tensor, arguments: Sequence[Tensor], outputs: Sequenc
             with pytensor.config.change_flags(numba__cache=False):
                 graph = numba_njit(python_source())
                 return code_cache.load(source, {"graph": graph}, identity)["function"]
+
+
+def _is_versioned(op: Any) -> bool:
+    """Whether the cache's key follows this operation's code. A user's own may be edited."""
+    from pytensor.link.numba.dispatch import numba_funcify
+
+    inner = [getattr(op, part) for part in ("scalar_op", "core_op") if hasattr(op, part)]
+    inner += [node.op for node in op.fgraph.apply_nodes] if hasattr(op, "fgraph") else []
+    package = numba_funcify.dispatch(type(op)).__module__.partition(".")[0]
+    return package in ("pytensor", "pymc") and all(map(_is_versioned, inner))
 
 
 @contextmanager

@@ -10,7 +10,6 @@ from pytensor.tensor import softplus
 from pytensor.tensor.elemwise import Elemwise
 
 from mcmc_models.compiler.graphs import Tensor
-from mcmc_models.compiler.loops import code_key
 
 
 class _QuickSoftplus(Softplus):  # type: ignore[misc]
@@ -26,7 +25,7 @@ def _softplus(x: float) -> Any:
 
 @register_funcify_and_cache_key(_QuickSoftplus)  # type: ignore[untyped-decorator]
 def _for_numba(op: _QuickSoftplus, **_: Any) -> tuple[Any, str]:
-    return numba_njit(_softplus, fastmath=False, error_model="numpy"), code_key(_softplus)
+    return numba_njit(_softplus, fastmath=False, error_model="numpy"), "quick softplus"
 
 
 @node_rewriter([softplus])  # type: ignore[untyped-decorator]

@@ -75,7 +75,7 @@ def _model_of(target: Target, sampler: str) -> Iterator[pm.Model]:
                 yield model
         except (pm.exceptions.SamplingError, FloatingPointError) as error:
             raise SamplerError(first_line(error)) from None
-        except NotImplementedError as error:
+        except Exception as error:
             raise ModelError(f"{sampler} cannot run this model: {first_line(error)}") from error
         finally:
             logger.setLevel(level)
