@@ -1,25 +1,36 @@
 """From draws as a user has them back to the sampler's unconstrained coordinates."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cache
 
 import numpy as np
 import pymc as pm
-import pytensor.tensor as pt
-from pytensor.graph.traversal import ancestors
 
-from mcmc_models.compiler.graphs import Array, NumpyFunction, Tensor, as_plain, over_values
+from mcmc_models.compiler.forward import parents
+from mcmc_models.compiler.graphs import Array, NumpyFunction, Tensor, over_values
 from mcmc_models.errors import ModelError
 
 #: A draw that a transform moves by more than this part of its size is outside the support.
 #: Files keep as few as four digits, so a simplex need not sum to exactly 1.
 _ROUNDING = 2e-3
+#: A deterministic must shift and scale its variable at all these sizes, of either sign.
+_SIZES = np.geomspace(0.01, 1e6, 9)
+
+type _Arrays = Mapping[str, Array]
 
 
 class Inverse:
-    def __init__(self, model: pm.Model, data: Mapping[str, Tensor]) -> None:
+    def __init__(
+        self,
+        model: pm.Model,
+        data: Mapping[str, Tensor],
+        typical: Callable[[int], tuple[_Arrays, _Arrays]],
+    ) -> None:
+        """``typical`` gives the model's data, and so many rows of its free variables."""
         self._model = model
         self._data = data
+        self._typical = cache(typical)
+        self._fixes = cache(self._shifts_and_scales)
         self._function = cache(self._build_function)
         self._forward = cache(self._build_forward)
 
@@ -29,18 +40,18 @@ class Inverse:
         return free + list(self._substitutes(available).values())
 
     def _substitutes(self, available: Collection[str]) -> dict[str, str]:
-        """For each free variable that is missing, a deterministic of it and of known ones alone."""
+        """For each free variable that is missing, a deterministic that fixes it, given the rest."""
         model = self._model
-        missing = [rv for rv in model.free_RVs if rv.name not in available]
-        candidates = [each for each in model.deterministics if each.name in available]
+        missing = [rv.name for rv in model.free_RVs if rv.name not in available]
+        candidates = [each.name for each in model.deterministics if each.name in available]
         found: dict[str, str] = {}
         # A deterministic comes after those that it is made from, so one pass is enough.
         for candidate in candidates:
-            parts = set(ancestors([candidate], blockers=model.free_RVs))
-            unknown = [rv for rv in missing if rv in parts and rv.name not in found]
-            if len(unknown) == 1 and unknown[0].ndim == candidate.ndim:
-                found[unknown[0].name] = candidate.name
-        lacking = [rv.name for rv in missing if rv.name not in found]
+            made_from = parents(model, model[candidate])
+            unknown = [name for name in made_from if name in missing and name not in found]
+            if len(unknown) == 1 and self._fixes(candidate, unknown[0]):
+                found[unknown[0]] = candidate
+        lacking = [name for name in missing if name not in found]
         if lacking:
             raise _lacking(model, lacking)
         return found
@@ -92,28 +103,45 @@ class Inverse:
                 outputs += [moved, transform.backward(moved, *rv.owner.inputs)]
         return over_values(self._model, given, self._data, outputs)
 
-    def _build_function(self, name: str, given: tuple[str, ...]) -> NumpyFunction:
-        return over_values(self._model, given, self._data, [self._model[name]])
+    def _build_function(self, name: str) -> Callable[[_Arrays, _Arrays], Array]:
+        given = parents(self._model, self._model[name])
+        function = over_values(self._model, given, self._data, [self._model[name]])
+        return lambda data, rows: function(data, *(rows[each] for each in given))[0]
 
-    def _solve(
-        self, name: str, substitute: str, rows: Mapping[str, Array], data: Mapping[str, Array]
-    ) -> Array:
-        """The substitute must be ``shift + scale * variable``, entry by entry."""
-        known = tuple(rv.name for rv in self._model.free_RVs if rv.name in rows)
-        function, wanted = self._function(substitute, (name, *known)), rows[substitute]
+    def _line(self, substitute: str, name: str, rows: _Arrays, data: _Arrays) -> list[Array]:
+        """The shift and scale, if the substitute is ``shift + scale * variable`` entry by entry."""
+        shift, at_one = (
+            self._function(substitute)(data, {**rows, name: np.full_like(rows[name], value)})
+            for value in (0, 1)
+        )
+        return [shift, at_one - shift]
 
-        def at(value: Array) -> Array:
-            return function(data, value, *(rows[each] for each in known))[0]
+    @np.errstate(all="ignore")
+    def _shifts_and_scales(self, substitute: str, name: str) -> bool:
+        """That some value gives the draws is not enough: abs(z) is also what abs(z) gives."""
+        data, rows = self._typical(2 * len(_SIZES))
+        values = np.random.default_rng(0).normal(size=(*rows[name].shape[1:], len(_SIZES))) * _SIZES
+        values = np.moveaxis(np.concatenate([values, -values], axis=-1), -1, 0)
+        rows = {**rows, name: values.astype(rows[name].dtype)}
+        try:
+            found = self._function(substitute)(data, rows)
+        except (ValueError, ArithmeticError, IndexError):
+            return False
+        if found.shape != values.shape or found.dtype == bool:
+            return False
+        shift, scale = self._line(substitute, name, rows, data)
+        gap = abs(found - shift - scale * rows[name])
+        on_line = gap <= 1e-8 * (abs(scale * values) + 1e-5 * abs(shift) * (1 + abs(values)))
+        usable = np.isfinite(scale) & (scale != 0)
+        return bool(usable.any(0).all() and on_line[np.isfinite(scale)].all())
 
-        shape = as_plain(self._model[name]).shape
-        (shape,) = NumpyFunction([], self._data, [pt.as_tensor(shape, dtype="int64")])(data)
-        if tuple(shape) != wanted.shape[1:]:
-            raise _lacking(self._model, [name])
-        with np.errstate(all="ignore"):
-            shift = at(np.zeros_like(wanted))
-            solved: Array = (wanted - shift) / (at(np.ones_like(wanted)) - shift)
-            missed = abs(at(solved) - wanted) > 1e-8 * (abs(wanted) + abs(shift))
-        if missed.any():
+    @np.errstate(all="ignore")
+    def _solve(self, name: str, substitute: str, rows: _Arrays, data: _Arrays) -> Array:
+        wanted = rows[substitute]
+        shift, scale = self._line(substitute, name, {**rows, name: wanted}, data)
+        solved: Array = (wanted - shift) / scale
+        found = self._function(substitute)(data, {**rows, name: solved})
+        if (abs(found - wanted) > 1e-8 * (abs(wanted) + abs(shift))).any():
             raise _lacking(self._model, [name])
         return solved
 

@@ -10,9 +10,10 @@ import numpy as np
 import pymc as pm
 import pytensor
 import pytensor.tensor as pt
+from pymc.data import MinibatchOp
 from pymc.distributions.simulator import SimulatorRV
-from pymc.variational.minibatch_rv import MinibatchRandomVariable
 from pytensor.graph.replace import graph_replace
+from pytensor.graph.traversal import applys_between
 
 from mcmc_models.compiler.density import CompiledDensity, DensityGraph, NumpyDensity, SplitDensity
 from mcmc_models.compiler.evaluation import culprit, impossible_term
@@ -104,7 +105,12 @@ class Program:
 
     @cached_property
     def inverse(self) -> Inverse:
-        return Inverse(self.swapped, self.data)
+        return Inverse(self.swapped, self.data, self._typical)
+
+    def _typical(self, count: int) -> tuple[dict[str, Array], dict[str, Array]]:
+        """The model's own data, and its free variables at this many starts."""
+        target = self.bind()
+        return target.data, target.constrain(np.array([*map(target.jittered_start, range(count))]))
 
     @cached_property
     def declared_jacobian(self) -> NumpyFunction:
@@ -161,11 +167,13 @@ class Program:
 def _require_a_density(model: pm.Model) -> None:
     if not model.free_RVs:
         raise ModelError("the model has no free variables, so it has no posterior")
-    for rv in model.observed_RVs:
-        if isinstance(rv.owner.op, MinibatchRandomVariable | SimulatorRV):
+    for term in [*model.basic_RVs, *model.potentials]:
+        others = [rv for rv in model.basic_RVs if rv is not term]
+        nodes = applys_between(others, [term, model.rvs_to_values.get(term, term)])
+        if any(isinstance(node.op, MinibatchOp | SimulatorRV) for node in nodes):
             raise ModelError(
-                f"the density of {rv.name} is random, as that of a minibatch or a pm.Simulator is. "
-                "Give the model all its data and a likelihood"
+                f"the density of {term.name} is random, as that of a minibatch or a pm.Simulator "
+                "is. Give the model all its data and a likelihood"
             )
 
 

@@ -159,13 +159,14 @@ def test_a_model_with_no_gradient_is_sampled_as_pymc_would():
         run(target, "advi")
 
 
-def test_a_density_that_numba_cannot_compile_runs_on_numpy(monkeypatch):
+def test_a_density_that_numba_cannot_compile_runs_on_numpy_and_says_so(monkeypatch):
     def refuse(*arguments):
-        raise NotImplementedError
+        raise NotImplementedError("no such type")
 
     monkeypatch.setattr(density, "compile_density", refuse)
     target = Program(normal_mean()).bind()
-    assert not target.program.native
+    with pytest.warns(RuntimeWarning, match="runs on NumPy, much more slowly: no such type"):
+        assert not target.program.native
     assert_normal_mean(run(target), Y)
 
 
@@ -237,6 +238,20 @@ def test_what_is_no_model_with_a_density_is_refused():
         pm.Normal("y", pm.Normal("mu"), observed=pm.Minibatch(Y, batch_size=2), total_size=5)
     with pytest.raises(ModelError, match="the density of y is random"):
         target_of(model)
+
+
+def test_a_minibatch_is_refused_wherever_it_is_read():
+    with pm.Model() as model:
+        pm.Potential("fit", -((pm.Normal("mu") - pm.Minibatch(Y, batch_size=2)) ** 2))
+    with pytest.raises(ModelError, match="the density of fit is random"):
+        target_of(model)
+
+
+def test_a_total_size_with_no_minibatch_weighs_the_likelihood():
+    with pm.Model() as model:
+        pm.Normal("y", pm.Normal("mu"), observed=Y, total_size=15)
+    expected = stats.norm.logpdf(0.4) + 3 * stats.norm.logpdf(Y, 0.4).sum()
+    assert target_of(model).log_density(np.array([[0.4]])) == pytest.approx([expected])
 
 
 def test_advi_ends_where_pm_fit_does():

@@ -5,6 +5,7 @@ The models are normal, so NumPy gives their exact draws, and nothing here knows 
 
 import json
 import tracemalloc
+from types import SimpleNamespace
 
 import arviz_base
 import numpy as np
@@ -16,6 +17,8 @@ import validation
 from benchmarks import hard_posteriors
 from conjugate import InputError
 from mcmc_models.targets import target_of
+from validation.core.findings import Finding
+from validation.text.verdict import sentences
 from validation.verdict import model_basis
 from validation.verdict.draws.result import Standard
 from validation.verdict.draws.stein_judge import SteinJudge
@@ -221,3 +224,41 @@ def test_stein_scores_accuse_nobody_where_the_density_jumps(large, drop):
     result = validation.compare({name: values[kept] for name, values in draws.items()}, large)
     assert result.verdict == "inconclusive"
     assert "jumps or is cut off" in result.reasons[0]
+
+
+LOSSY = {
+    "sizes": abs,
+    "deviations": lambda z: z - z.mean(),
+    "clipped": lambda z: z.clip(-5, 5),
+    "masked": lambda z: z * (np.arange(z.type.shape[0]) > 0),
+}
+
+
+@pytest.mark.parametrize(
+    ("kind", "size"), [*((kind, 120) for kind in LOSSY), ("sizes", 2), ("deviations", 2)]
+)
+def test_draws_of_a_deterministic_that_does_not_fix_its_variable_are_refused(kind, size):
+    with pm.Model() as model:
+        pm.Deterministic("d", LOSSY[kind](pm.Normal("z", shape=size)))
+    draws = target_of(model).constrain(np.random.default_rng(0).normal(size=(4, 50, size)), ["d"])
+    with pytest.raises(InputError, match="the draws lack z"):
+        validation.compare(draws, model)
+
+
+def test_a_later_deterministic_that_does_fix_the_variable_is_used():
+    with pm.Model() as model:
+        z = pm.Normal("z", shape=2)
+        pm.Deterministic("size", abs(z))
+        pm.Deterministic("far", 1e6 + 1e-3 * z)
+    points = target_of(model).unconstrain({"size": [[1, 2]], "far": [[1e6 - 1e-3, 1e6 + 2e-3]]})
+    np.testing.assert_allclose(points, [[-1, 2]], rtol=1e-6)
+
+
+@pytest.mark.parametrize("along", ["spread", "alone"])
+def test_a_non_centred_form_is_advised_only_where_there_is_a_hierarchy(along):
+    with pm.Model() as model:
+        pm.Normal("effect", 0, pm.HalfNormal("spread"))
+        pm.HalfNormal("alone")
+    weighing = SimpleNamespace(doubts=[Finding("neck", along, 0.01)])
+    basis = model_basis.ModelBasis(target_of(model), SimpleNamespace(weighing=weighing, modes=1))
+    assert ("non-centred" in " ".join(sentences(basis._doubts()))) == (along == "spread")

@@ -227,7 +227,8 @@ PHRASES: Phrases = {
     "missed mass": "NUTS spends {size:.1%} of its time where the points of a numerical reference "
     "hardly reach.",
     "neck": "Roughly {size:.1%} of the posterior lies in a funnel along {label}, which the points "
-    "of a numerical reference do not enter. Writing the model non-centred would cure that.",
+    "of a numerical reference do not enter.",
+    "centred": "The prior of {child} depends on {label}, so a non-centred form may cure that.",
     "beyond floats": "Part of the posterior of {label} lies so near its bound that the density "
     "cannot be computed there. A prior that piles up less at that bound would cure that.",
     "too many modes": "The search found {size} modes, and was still finding more.",

@@ -9,9 +9,11 @@ import numpy as np
 from conjugate import InputError
 from conjugate.arrays import Array
 from conjugate.parameters import REAL, Parameter
+from mcmc_models.compiler.forward import parents
 from mcmc_models.compiler.program import Target
 from mcmc_models.errors import ModelError
 from mcmc_models.intake import reported
+from mcmc_models.prior_draws import prior_points
 from validation.core.findings import Finding
 from validation.references.from_points import numerical_reference
 from validation.references.importance.propriety import unbounded_alone
@@ -70,7 +72,12 @@ class ModelBasis:
             doubts = [Finding("dimensions", None, size, {"most": MOST_FOR_A_REFERENCE})]
             names = unbounded_alone(self.target)
             return [Finding("improper", " and ".join(names))] if names else doubts
-        doubts = list(self.integral.weighing.doubts)
+        doubts, model = [], self.target.program.model
+        for doubt in self.integral.weighing.doubts:
+            doubts.append(doubt)
+            children = (rv.name for rv in model.free_RVs if doubt.label in parents(model, rv))
+            if doubt.kind == "neck" and (child := next(children, None)):
+                doubts.append(Finding("centred", doubt.label, details={"child": child}))
         if self.integral.modes > 1:
             doubts.append(Finding("several modes", None, self.integral.modes))
         return doubts
@@ -134,7 +141,7 @@ def require_enough(target: Target, names: Sequence[str], available: Collection[s
 
 
 def _determine_the_point(target: Target, names: Sequence[str]) -> bool:
-    """Whether these variables move independently in every dimension, as f = L z does for z."""
+    """Whether these variables follow the point one to one, as f = L z does z."""
 
     def values(points: Array) -> Array:
         found = target.constrain(points, names).values()
@@ -142,9 +149,13 @@ def _determine_the_point(target: Target, names: Sequence[str]) -> bool:
 
     if not names or target.program.dimension > MOST_FOR_A_REFERENCE:
         return False
-    for seed in range(4):
-        slopes = np.nan_to_num(coordinates.jacobian(values, target.jittered_start(seed)[None])[0])
+    starts = np.array([target.jittered_start(seed) for seed in range(4)])
+    sides = set()
+    for point in np.vstack([starts, prior_points(target, 16, np.random.default_rng(0))]):
+        slopes = np.nan_to_num(coordinates.jacobian(values, point[None])[0], posinf=0, neginf=0)
         slopes /= abs(slopes).max(1, keepdims=True) + 1e-300
-        if np.linalg.matrix_rank(slopes, tol=1e-7) == target.program.dimension:
-            return True
-    return False
+        slopes = slopes[slopes.any(1)]
+        if np.linalg.matrix_rank(slopes, tol=1e-7) == len(point):
+            sides.add(np.linalg.slogdet(slopes).sign if len(slopes) == len(point) else 0)
+    # A map that turns over on the way, as abs(z) does, takes two points to one.
+    return bool(sides) and not sides >= {-1, 1}
