@@ -8,6 +8,7 @@ from validation.calibration import ranks, uniformity, verdict
 from validation.calibration.ledger import Ledger
 from validation.calibration.quantities import Entry
 from validation.calibration.reading import reading
+from validation.core.findings import Finding
 
 
 def chains(rho, shape, seed=1):
@@ -94,3 +95,8 @@ def test_replicates_that_raise_selectively_neither_fail_nor_pass():
     lower_half = (np.arange(500) + 0.5) / 1000
     assert judged(lower_half).verdict == "fail"
     assert judged(lower_half, errors=500).verdict == "inconclusive"
+
+
+def test_a_finding_that_is_not_known_to_be_harmless_rules_out_a_pass():
+    kinds = ("uniform", "of a new kind", "miscalibrated")
+    assert [verdict.verdict_of(Finding(kind)) for kind in kinds] == ["pass", "inconclusive", "fail"]

@@ -22,23 +22,29 @@ _STRUGGLING_SHARE = 0.2
 _UNRESPONSIVE_PASSES = 1e-4
 
 _FAILING = {"miscalibrated", "ignores data"}
-_UNDECIDED = {
-    "undecided",
-    "stopped",
-    "uneven",
-    "too few replicates",
-    "raised",
-    "many diverged",
-    "many slow",
-    "unresponsive",
-    "overflowing",
+#: The kinds that a pass can have beside it. Any other rules one out.
+_HARMLESS = {
+    "uniform",
+    "few rounded",
+    "few diverged",
+    "few slow",
+    "retried",
+    "turned",
+    "more chains",
+    "region",
+    "try given data",
+    "sampler at fault",
+    "predictive nodes",
+    "ignores some of its own data",
+    "prior reads data",
+    "own simulator",
 }
 
 
 def verdict_of(finding: Finding) -> Verdict:
     if finding.kind in _FAILING:
         return Verdict.FAIL
-    return Verdict.INCONCLUSIVE if finding.kind in _UNDECIDED else Verdict.PASS
+    return Verdict.PASS if finding.kind in _HARMLESS else Verdict.INCONCLUSIVE
 
 
 def _too_many(ledger: Ledger) -> bool:
