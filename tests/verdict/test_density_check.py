@@ -1,10 +1,13 @@
 """Where the density check cannot tell, it says so, and neither passes nor accuses."""
 
+from functools import partial
+
 import pymc as pm
 import pytest
 
 from conjugate import NormalKnownVariance
 from mcmc_models.compiler.program import Program
+from validation.suite.quadrature_cases import CASES
 from validation.verdict.density.check import check_density
 
 
@@ -42,3 +45,13 @@ def test_rounding_that_would_hide_a_fault_is_inconclusive(bounded_normal):
     result = check(bounded_normal, 1e13, 1.3, 1e13 - 50)
     assert (result.verdict, result.finding.kind) == ("inconclusive", "blurred density")
     assert result.resolution > 0.01
+
+
+def test_a_point_at_which_rounding_would_hide_a_fault_is_not_counted_as_equal():
+    """One of the 48 lies so deep in the funnel that the exact density is good only to 58."""
+    exact, model = CASES["NonConjugate"][2].build()
+    target = Program(model).bind()
+    result = check_density(target, exact, partial(target.constrain, names=["tau", "mu", "theta"]))
+    assert (result.verdict, result.points) == ("pass", 47)
+    assert "at 47 points" in result.reasons[0]
+    assert result.error < 1e-4

@@ -75,6 +75,10 @@ def check_density(
         natural = abs(natural - np.median(natural))
     offset = level - evidence.value if evidence else 0.0
 
+    # A gap that matters, but that rounding could have made, shows nothing either way.
+    seen = (errors <= max(_COARSEST, resolution)) | (errors > allowed)
+    count = int(seen.sum())
+
     verdict = Verdict.INCONCLUSIVE
     if (errors > allowed).any():
         verdict = Verdict.FAIL
@@ -89,10 +93,10 @@ def check_density(
         finding = Finding("evidence off", None, offset)
     else:
         verdict = Verdict.PASS
-        finding = Finding("equal density" if evidence else "equal shape", None, len(points))
-    without = float(natural.max()) if np.isfinite(natural).all() else None
-    error = float(max(errors.max(), abs(offset)))
-    return DensityCheck(verdict, finding, len(points), error, without, resolution)
+        finding = Finding("equal density" if evidence else "equal shape", None, count)
+    without = float(natural[seen].max()) if np.isfinite(natural[seen]).all() else None
+    error = float(max(errors[seen].max(), abs(offset)))
+    return DensityCheck(verdict, finding, count, error, without, resolution)
 
 
 def _mismatch(sides: Sides, worst: float, only_jacobian: bool) -> Finding:
