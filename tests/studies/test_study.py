@@ -3,6 +3,7 @@
 import csv
 import io
 import tracemalloc
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -233,6 +234,26 @@ def test_mcmc_fits_that_raise_are_counted(monkeypatch):
     result = study(prior, truth, 6, replicates=12, mcmc=True, seed=1)
     assert result.errors == {"RuntimeError: no start": 12}
     assert {row.replicates for row in result.select(source="mcmc")} == {0}
+
+
+@pytest.mark.parametrize(("cured_at", "left_out"), [(0.99, 0), (1, 12)])
+def test_an_mcmc_fit_that_diverges_is_run_again_and_never_scored(monkeypatch, cured_at, left_out):
+    from validation.fitters import sampled
+
+    def diverging(*args, right=sampled.sample, **settings):
+        run = right(*args, **settings)
+        if settings["target_accept"] >= cured_at:
+            return run
+        return replace(run, divergences=1, draws={k: v + 100 for k, v in run.draws.items()})
+
+    monkeypatch.setattr(sampled, "sample", diverging)
+    prior, truth = NormalInverseGamma(1.2, 2.5, 7, 0.6), {"theta": 2, "sigma2": 1.5}
+    result = study(prior, truth, 6, replicates=12, mcmc=True, seed=1)
+    assert result.divergent == left_out
+    assert ("Left out for failing their diagnostics: 12 fits" in repr(result)) == bool(left_out)
+    for row in result.select(method="posterior mean", measure="difference"):
+        assert row.replicates == 12 - left_out
+        assert left_out or abs(row.estimate) < 1
 
 
 @pytest.mark.parametrize("theta", [1e9, 1e12])

@@ -44,7 +44,7 @@ class Study(Result):
     design: dict[str, Any]
     #: The draws and tuning steps of each replicate's chain, if PyMC ran.
     mcmc: dict[str, int] | None
-    #: How many of PyMC's fits diverged, and how many raised each error.
+    #: The fits that were left out: how many diverged, and how many raised each error.
     divergent: int
     errors: dict[str, int]
     seed: int
@@ -147,12 +147,9 @@ class Study(Result):
         ]
         said += self._true_throughout(digits=10)
         if self.mcmc:
-            said.append(
-                f"PyMC fitted the same data, with one chain of {self.mcmc['draws']:,} draws each: "
-                f"{self.divergent:,} of the fits diverged and {sum(self.errors.values()):,} raised."
-            )
-            said += [f"{count:,} × {error}" for error, count in self.errors.items()]
-        return said
+            draws = self.mcmc["draws"]
+            said.append(f"PyMC fitted the same data, with one chain of {draws:,} draws each.")
+        return said + self._left_out()
 
     def _true_throughout(self, digits: int) -> list[str]:
         varied, truth = self.varied, self.rows[0].truth
@@ -175,14 +172,17 @@ class Study(Result):
                 f"{self.claim} is accepted when its probability reaches {self.threshold:g}. The "
                 "chance of that is the type I error where the claim is false, and else the power."
             )
-        if failed := self.divergent + sum(self.errors.values()):
-            causes = [f"{self.divergent:,} diverged"] if self.divergent else []
-            causes += [f"{count:,} × {error}" for error, count in self.errors.items()]
-            said.append(
-                f"Left out for failing their diagnostics: {wording.counted(failed, 'fit')} "
-                f"({'; '.join(causes)}). If they are many, the figures speak only of easier data."
-            )
-        return said
+        return said + self._left_out()
+
+    def _left_out(self) -> list[str]:
+        if not (failed := self.divergent + sum(self.errors.values())):
+            return []
+        causes = [f"{self.divergent:,} diverged"] if self.divergent else []
+        causes += [f"{count:,} × {error}" for error, count in self.errors.items()]
+        return [
+            f"Left out for failing their diagnostics: {wording.counted(failed, 'fit')} "
+            f"({'; '.join(causes)}). If they are many, the figures speak only of easier data."
+        ]
 
     def _cautions(self) -> list[str]:
         said = []

@@ -12,13 +12,11 @@ from validation.core.errors import error_text
 from validation.core.seeds import stream
 from validation.fitters.sampled import SampledFitter
 from validation.studies.estimates import CLAIM, MCMC, against_truth
-from validation.studies.fits import from_draws
+from validation.studies.fits import Diverged, from_draws, sound_draws
 from validation.studies.models.subject import StudiedModel
 from validation.studies.moments import RunningMoments
-from validation.verdict.draws.mixing import autocorrelation_time
 
 _BLOCK = 5
-_LEAST_ESS = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +72,7 @@ class ModelBlocks:
             try:
                 rng = stream(self.seed, *point.stream, replicate, "fit")
                 fits.append(self._fit(point, self.simulate(point, replicate), rng))
-            except _Diverged:
+            except Diverged:
                 divergent += 1
             except Exception as error:
                 errors.append(error_text(error))
@@ -87,39 +85,20 @@ class ModelBlocks:
         return {"moments": moments, "divergent": divergent, "errors": errors}
 
     def _series(self, label: str, draws: Array, truth: float) -> dict[tuple[str, str], Array]:
-        series = against_truth(from_draws(draws[None], self.probability), truth, 1)
+        series = against_truth(from_draws([draws], self.probability), truth, 1)
         if self.claim and self.claim.label == label and self.claim.has_probability:
             accepted = self.claim.holds(draws).mean() >= self.threshold
             series[CLAIM, "acceptance"] = np.array([float(accepted)])
         return series
 
-    def _fit(self, point: ModelPoint, data: Values, rng: np.random.Generator) -> dict[str, Array]:
-        """The draws of each scored quantity, from a chain that passed its diagnostics."""
+    def _fit(self, point: ModelPoint, data: Values, rng: np.random.Generator) -> Values:
         model = self.models[point.name]
         scored = [model.quantities[label] for label in point.truth]
         names = list(dict.fromkeys(each.variable for each in scored))
-        fitter: SampledFitter | None = SampledFitter(
-            model.program.bind, names, self.draws, self.tune
-        )
-        while fitter is not None:
-            fit = fitter.fit(data, rng)
-            draws = {
-                each.label: fit.draws[each.variable].reshape(len(fit.draws[each.variable]), -1)[
-                    :, each.index
-                ]
-                for each in scored
-            }
-            series = np.array(list(draws.values()), float)
-            if fit.divergences:
-                fitter = fitter.more_careful()
-                if fitter is None:
-                    raise _Diverged
-            elif fit.stuck or series.shape[1] / autocorrelation_time(series).max() < _LEAST_ESS:
-                fitter = fitter.longer()
-            else:
-                return draws
-        raise RuntimeError("the chain mixed too slowly")
 
+        def by_label(draws: Values) -> Values:
+            rows = {name: values.reshape(len(values), -1) for name, values in draws.items()}
+            return {each.label: rows[each.variable][:, each.index] for each in scored}
 
-class _Diverged(Exception):
-    """Even the most careful chain did."""
+        fitter = SampledFitter(model.program.bind, names, self.draws, self.tune)
+        return sound_draws(fitter, data, rng, by_label)
