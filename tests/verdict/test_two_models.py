@@ -1,13 +1,19 @@
 """Is a rewritten model the same posterior? Where draws decide, a right one fails at 0.001."""
 
+import re
+from dataclasses import replace
+
 import numpy as np
 import pymc as pm
 import pytest
+from scipy import integrate, stats
 
 import reports
 import validation
 from benchmarks.hard_posteriors import EFFECTS, ERRORS, centred_schools
 from conjugate import InputError
+from validation.core.findings import Finding
+from validation.verdict import model_basis, open_checks
 
 
 def top_level():
@@ -84,3 +90,108 @@ def test_a_truncated_prior_is_not_the_same_though_its_density_is_proportional():
         validation.check_model(logged, half)
     same = validation.check_model(logged, half, seed=1, variables={"x": ("log_x", "log")})
     assert (same.verdict, same.evidence) == ("pass", "density")
+
+
+def built(write, *arguments):
+    with pm.Model() as model:
+        write(*arguments)
+    return model
+
+
+def either_sign(positive):
+    a = pm.TruncatedNormal("a", 2, 3, lower=0) if positive else pm.Normal("a", 2, 3)
+    pm.Normal("y", a**2, 0.5, observed=[9.0, 9.4, 8.8])
+
+
+def negative_share():
+    def density(a):
+        return stats.norm.pdf(a, 2, 3) * stats.norm.pdf([9.0, 9.4, 8.8], a**2, 0.5).prod()
+
+    below, above = (integrate.quad(density, *ends)[0] for ends in ((-4, -2), (2, 4)))
+    return below / (below + above)
+
+
+def slab(alone):
+    mu = pm.Normal("mu") if alone else pm.NormalMixture("mu", [0.5, 0.5], [0, 0], [1e-3, 1])
+    pm.Normal("y", mu, 0.2, observed=0.4)
+
+
+def spike_share():
+    in_spike, in_slab = stats.norm.pdf(0.4, 0, np.hypot(0.2, [1e-3, 1]))
+    return in_spike / (in_spike + in_slab)
+
+
+@pytest.mark.parametrize(("write", "share"), [(either_sign, negative_share), (slab, spike_share)])
+def test_a_part_of_the_posterior_that_one_model_lacks_is_weighed(write, share):
+    """The share rests on about 4,000 draws, so 0.035 is over four standard errors: 1e-5."""
+    results = both_ways(built(write, True), built(write, False), draws=100)
+    for result, name in zip(results, ("second", "first"), strict=True):
+        assert result.verdict == "fail"
+        said = re.match(rf"The {name} model has about (\d+)% of its posterior", result.reasons[0])
+        assert int(said[1]) / 100 == pytest.approx(share(), abs=0.035)
+
+
+def clipped(limit):
+    pm.Normal("y", pm.Normal("x", 0, 10).clip(-limit, limit), 0.1, observed=1.0)
+
+
+@pytest.fixture(scope="module")
+def differing_far_out():
+    return built(clipped, 5), built(clipped, 7)
+
+
+def test_a_difference_where_neither_posterior_has_mass_is_none(differing_far_out):
+    assert validation.check_model(*differing_far_out, seed=1).verdict == "pass"
+
+
+def test_with_doubts_the_priors_must_agree_too_and_a_pass_says_what_it_missed(
+    differing_far_out, monkeypatch
+):
+    def doubted(target, rng, right=open_checks.posterior_draws):
+        return replace(right(target, rng), doubts=[Finding("heavy weights", None, 0.9)])
+
+    monkeypatch.setattr(open_checks, "posterior_draws", doubted)
+    one, other = differing_far_out
+    assert validation.check_model(one, other, seed=1, draws=2000).verdict == "inconclusive"
+    same = validation.check_model(one, one, seed=1)
+    assert same.verdict == "pass"
+    assert "could not be drawn reliably" in same.reasons[0]
+
+
+def test_modes_that_only_a_sampler_could_weigh_are_left_unanswered(monkeypatch):
+    monkeypatch.setattr(model_basis, "MOST_FOR_A_REFERENCE", 0)
+    with built(either_sign, False) as larger:
+        pm.Normal("extra")
+    result = validation.check_model(larger, built(either_sign, True), seed=1)
+    assert result.verdict == "inconclusive"
+    assert "first model seems to have several modes" in result.reasons[0]
+    assert "several modes" in reports.render(result)
+
+
+def test_a_deterministic_that_both_report_must_agree():
+    def odds_ratio(sign):
+        b = pm.Normal("b", shape=2)
+        pm.Deterministic("odds_ratio", pm.math.exp([1, sign] * b))
+
+    result = validation.check_model(built(odds_ratio, -1), built(odds_ratio, 1), seed=1)
+    assert result.verdict == "fail"
+    assert result.reasons[0].startswith("The densities are equal, but odds_ratio[1] is not")
+
+
+def test_a_variable_that_gives_the_others_twice_over_is_judged_by_draws():
+    with pm.Model() as squared:
+        pm.Deterministic("x", pm.Normal("z", 1, 1) ** 2)
+    with pm.Model() as direct:
+        root = pm.math.sqrt(pm.HalfFlat("x"))
+        both = pm.math.logaddexp(-((root - 1) ** 2) / 2, -((root + 1) ** 2) / 2)
+        pm.Potential("noncentral chi-squared", both - pm.math.log(root))
+    result = validation.check_model(squared, direct, seed=1, draws=2000)
+    assert (result.verdict, result.density_check.verdict) == ("pass", None)
+
+
+@pytest.mark.parametrize(
+    "prior", [lambda: pm.VonMises("x", 3.1, 20), lambda: pm.Gamma("x", 0.001, 1)]
+)
+def test_an_angles_cut_and_mass_below_the_smallest_float_are_no_difference(prior):
+    model = built(prior)
+    assert validation.check_model(model, model, seed=1).verdict == "pass"

@@ -12,6 +12,7 @@ from mcmc_models.samplers import sample
 from validation.core.reference import Reference
 from validation.core.seeds import stream
 from validation.references.closed_form import ClosedForm
+from validation.references.posterior import posterior_draws
 from validation.verdict.density.check import check_density
 from validation.verdict.density.result import DensityCheck
 from validation.verdict.density.two_models import check_two_densities
@@ -57,8 +58,10 @@ class ModelScenario:
     def check_density(self) -> DensityCheck | None:
         if self.written is None:
             return None
+        rng = stream(0)
+        written, right = (posterior_draws(each, rng) for each in (self.written, self.right))
         # The two have the same coordinates.
-        return check_two_densities(self.written, self.right, np.copy, np.copy, stream(0))
+        return check_two_densities(written, right, np.copy, np.copy, ("written", "right"), rng)
 
     def check_draws(
         self, standard: Standard, rng: np.random.Generator, draws: int | None = None

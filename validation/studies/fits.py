@@ -95,7 +95,7 @@ def from_draws(chains: Sequence[Array], probability: float) -> ReplicateEstimate
     # NumPy's default rule pulls both ends inwards; this one leaves the stated mass outside.
     ends = np.array([np.quantile(chain, tails, method="weibull") for chain in chains])
     shortest = np.full(ends.shape, np.nan)
-    for index in np.flatnonzero(~np.isnan(ends[:, 0])):
+    for index in np.flatnonzero(~np.isnan(ends[:, 0])).tolist():
         shortest[index] = array_stats.hdi(chains[index], probability)
     return ReplicateEstimates(
         {MEAN: np.array([*map(np.mean, chains)]), MEDIAN: np.array([*map(np.median, chains)])},

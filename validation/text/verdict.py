@@ -14,7 +14,7 @@ DESCRIPTIONS = {
     "numerical reference": "numerical, from the model's own density",
     "trusted draws": "that of the trusted draws",
     "Stein scores": "not computed; the draws were held against the gradient of the density",
-    "density": "not computed; the two densities were compared",
+    "density": "not computed; no sampler's draws were judged",
 }
 #: The same in one word, for a table.
 SOURCES = {"numerical reference": "numerical", "trusted draws": "trusted"}
@@ -56,8 +56,7 @@ def _error(kind: str, size: float) -> str:
         return f"{abs(size):.2g} sd too {'high' if size > 0 else 'low'}"
     if size > 1:
         return f"{1 + size:.3g} times too large"
-    percent = float(f"{100 * abs(size):.2g}")
-    return f"{percent:g}% too {'large' if size > 0 else 'small'}"
+    return f"{_percent(abs(size))} too {'large' if size > 0 else 'small'}"
 
 
 def _moment(finding: Finding) -> str:
@@ -131,6 +130,25 @@ def _integrated(finding: Finding) -> str:
     )
 
 
+def _percent(share: float) -> str:
+    return f"{float(f'{100 * share:.2g}'):g}%"
+
+
+def _densities_equal(finding: Finding) -> str:
+    unseen = finding.details["unseen"]
+    rest = f" That leaves out about {_percent(unseen)} of one of them." if unseen > 1e-9 else ""
+    return f"{_EQUAL.format(size=finding.size)} from the modes found in both posteriors.{rest}"
+
+
+def _lacks_mass(finding: Finding) -> str:
+    return " ".join(
+        f"The {name} model has about {_percent(share)} of its posterior where the other has less "
+        "than a tenth as much, or none."
+        for name, share in sorted(finding.details["shares"].items())
+    )
+
+
+_EQUAL = "The two log densities are equal, up to a constant, at {size:,} draws"
 _BEYOND = "so {side} that the exact tail beyond it holds at most {size:.1g}"
 _DIMENSIONS = "The model has {size} free dimensions and the exact posterior {exact}"
 _POINTS = "at {size} points in the bulk and the tails."
@@ -236,11 +254,26 @@ PHRASES: Phrases = {
     "integrated": _integrated,
     "log evidence": "The log evidence is {size:.4f} ± {error:.2g}, if the priors integrate to 1.",
     # Two models' densities
-    "densities equal": f"The two log densities are equal, up to a constant, {_POINTS}",
+    "densities equal": _densities_equal,
+    "equal where seen": f"{_EQUAL}, and wherever they could be compared among draws of both "
+    "priors. The posterior of the {label} model could not be drawn reliably, so a part of it that "
+    "none of these reach was not compared.",
+    "unweighed": f"{_EQUAL}, but differ at draws of the priors. The posterior of the {{label}} "
+    "model could not be drawn reliably, so it may have mass there. check_model of that model alone "
+    "says what goes wrong.",
     "densities differ": "The two log densities differ by up to {size:.2g}, beyond any constant.",
-    "other support": "One model gives no probability to values that the other draws.",
-    "other unreached": "The densities could not be compared at {size} points in the tails. Is a "
-    "variable bounded in one model only?",
+    "lacks mass": _lacks_mass,
+    "other support": "The {label} model draws values to which the other gives no probability.",
+    "other unreached": lambda f: (
+        f"The densities could not be compared on about {_percent(f.size or 0)} of one posterior. "
+        "Is a variable bounded in one model only?"
+    ),
+    "deterministic differs": "The densities are equal, but {label} is not: at the same parameters, "
+    "it is {values[0]:.7g} in one model and {values[1]:.7g} in the other.",
+    "modes unweighed": "The posterior of the {label} model seems to have several modes, which "
+    "could not be weighed, so draws might show only a part of it. Remove a symmetry, as by "
+    "ordering a mixture's components, or give both models the same variables.",
+    "no draws": "The sampler stopped: {error}",
     "other parameters": lambda f: (
         f"The models have {f.size} and {f.details['other']} free dimensions, and the variables of "
         "neither give the other's one to one, so the densities were not compared: only the draws "

@@ -53,7 +53,7 @@ class Comparison(Result):
         The two checks, each with its own verdict and reasons, or None where one was not made.
     evidence : str
         What the verdict rests on: "closed form", "numerical reference", "trusted draws",
-        "Stein scores", or "density" for two models whose densities are equal. The last of the
+        "Stein scores", or "density" for two models that needed no draws. The last of the
         reasons says what any but a closed form cannot see.
     reference_error : float or None
         The reference's own, in sds, which every standard error includes.
@@ -218,10 +218,11 @@ def _largest_errors(errors: dict[str, dict[str, float]]) -> list[Finding]:
 
 
 def density_alone(density: DensityCheck, standard: Standard, seed: int) -> Comparison:
-    """Of two models whose densities are equal, which leaves nothing for draws to add."""
+    """Of two models for which draws have nothing to add."""
+    remarks = [Finding("density alone")] if density.verdict is Verdict.PASS else []
     return Comparison(
-        verdict=Verdict.PASS,
-        reasons=(*density.reasons, *sentences([Finding("density alone")])),
+        verdict=density.verdict or Verdict.INCONCLUSIVE,
+        reasons=(*density.reasons, *sentences(remarks)),
         exact=DESCRIPTIONS["density"],
         posterior={},
         summary={},

@@ -1,14 +1,17 @@
 """The checks against a posterior that has no closed form: a model's, or that of trusted draws."""
 
+import math
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 
 from conjugate import InputError
 from conjugate.arrays import Array, Values
+from mcmc_models.compiler.graphs import generators
 from mcmc_models.compiler.program import Target
 from mcmc_models.errors import ModelError
 from mcmc_models.intake import reported
@@ -17,13 +20,16 @@ from validation.core.findings import Finding
 from validation.core.results import Verdict
 from validation.core.seeds import stream
 from validation.fitters.model_errors import model_errors
+from validation.references.chains import APART
 from validation.references.from_points import trusted_reference
 from validation.references.model_target import continuous_target
 from validation.references.numerical import NumericalPosterior, followed
+from validation.references.posterior import PosteriorDraws, posterior_draws
 from validation.verdict import model_basis
 from validation.verdict.comparison import Comparison, density_alone
+from validation.verdict.density import coordinates
 from validation.verdict.density.result import DensityCheck
-from validation.verdict.density.two_models import check_two_densities
+from validation.verdict.density.two_models import NEGLIGIBLE, check_two_densities, evenly_weighted
 from validation.verdict.draws import inputs
 from validation.verdict.draws.judge import Judge
 from validation.verdict.draws.reference_judge import ReferenceJudge
@@ -36,6 +42,8 @@ from validation.verdict.variables import Translation, Variables
 
 #: Of each chain, where a second model's own draws are all the reference there is.
 _REFERENCE_DRAWS = 20_000
+#: A deterministic is compared at as many draws as hold this many numbers.
+_MOST_NUMBERS = 2**22
 
 
 def judge_against_model(
@@ -102,8 +110,9 @@ def check_two_models(
             f"the other {', '.join(variable_names(other)[:30])}. Map them with variables="
         )
     with model_errors():
-        density = _two_densities(target, other, rules, effort.seed)
-        if density.verdict is Verdict.PASS:
+        whole = cache(partial(posterior_draws, rng=stream(effort.seed, "posteriors")))
+        density = _two_densities(target, other, rules, whole, effort.seed)
+        if density.verdict is Verdict.PASS or density.finding.kind == "deterministic differs":
             return density_alone(density, effort.standard, effort.seed)
         tolerance = effort.standard.tolerance
         basis = (
@@ -111,9 +120,15 @@ def check_two_models(
             if integral
             else ModelBasis.gather(other, tolerance, effort.seed)
         )
+        own = ModelBasis.gather(target, 0.15, effort.seed + 1)
+        for name, each in (("first", own), ("second", basis)):
+            if not each.reliable and _has_parts(whole(each.target)):
+                if density.verdict is not Verdict.FAIL:
+                    density = DensityCheck(Verdict.INCONCLUSIVE, Finding("modes unweighed", name))
+                return density_alone(density, effort.standard, effort.seed)
         judge, names = _judge_of_shared(basis, list(rules), effort)
         translation = _Shared(target, other, {name: rules[name] for name in names})
-        source = _surest_source(target, translation.needed, effort)
+        source = _surest_source(own, translation.needed, effort)
         if density.verdict is None:
             details = {**density.finding.details, "shared": ", ".join(names)}
             density = DensityCheck(None, replace(density.finding, details=details))
@@ -143,19 +158,67 @@ class _Shared:
         return {name: values[0] for name, values in found.items()}
 
 
-def _two_densities(target: Target, other: Target, rules: Variables, seed: int) -> DensityCheck:
+def _has_parts(posterior: PosteriorDraws) -> bool:
+    """Whether a sampler could stay in one part of it."""
+    apart = posterior.chains is not None and posterior.chains.r_hat > APART
+    return apart or (posterior.modes is not None and len(posterior.modes.weighty) > 1)
+
+
+def _two_densities(
+    target: Target,
+    other: Target,
+    rules: Variables,
+    whole: Callable[[Target], PosteriorDraws],
+    seed: int,
+) -> DensityCheck:
     sizes = {"other": other.program.dimension}
+    unlike = DensityCheck(None, Finding("other parameters", None, target.program.dimension, sizes))
     forward = _crossing(target, other, rules)
     # A rule of the user's works one way only.
     plain = {name: name for name, rule in rules.items() if rule == name}
     backward = _crossing(other, target, plain)
+    names = ("first", "second")
+    if not forward:
+        target, other, rules, names = other, target, plain, ("second", "first")
+        forward, backward = backward, None
+    if not forward or target.program.dimension != other.program.dimension:
+        return unlike
     rng = stream(seed, "densities")
-    if target.program.dimension == other.program.dimension:
-        if forward:
-            return check_two_densities(target, other, forward, backward, rng)
-        if backward:
-            return check_two_densities(other, target, backward, None, rng)
-    return DensityCheck(None, Finding("other parameters", None, target.program.dimension, sizes))
+    density = check_two_densities(whole(target), whole(other), forward, backward, names, rng)
+    if density and density.verdict is Verdict.PASS:
+        points = evenly_weighted(whole(target), rng)
+        images = forward(points)
+        inside = np.isfinite(images).all(1)
+        for name, rule in rules.items():
+            if finding := _differing(target, other, name, rule, points[inside], images[inside]):
+                return replace(density, verdict=Verdict.FAIL, finding=finding)
+    return density or unlike
+
+
+@np.errstate(all="ignore")
+def _differing(
+    target: Target, other: Target, name: str, rule: Any, points: Array, images: Array
+) -> Finding | None:
+    """Equal densities say nothing of a deterministic. One that draws at random is passed over."""
+    for each in (target, other) if rule == name else (other,):
+        model = each.program.model
+        if name not in reported(model) or generators(each.program.at_point([model[name]])):
+            return None
+    count = max(_MOST_NUMBERS // max(math.prod(other.shapes([name])[name]), 1), 12)
+    theirs = other.constrain(images[:count], [name])[name].astype(float)
+    try:
+        ours = _Shared(target, other, {name: rule}).at(points[:count])[name]
+    except InputError:
+        # With another shape, it is another quantity under the same name.
+        return None
+    slack = 1e-5 * np.nan_to_num(coordinates.spread(theirs))
+    differs = ~np.isclose(ours, theirs, rtol=1e-6, atol=slack, equal_nan=True)
+    if differs.reshape(len(differs), -1).any(1).mean() <= NEGLIGIBLE:
+        return None
+    row, *entry = np.argwhere(differs)[0]
+    label = np.reshape(other.labels([name])[name], differs.shape[1:])[*entry]
+    values = sorted([ours[row, *entry], theirs[row, *entry]])
+    return Finding("deterministic differs", str(label), details={"values": values})
 
 
 def _crossing(target: Target, other: Target, rules: Variables) -> Callable[[Array], Array] | None:
@@ -194,9 +257,9 @@ def _judge_of_shared(
     ), names
 
 
-def _surest_source(target: Target, names: list[str], effort: Effort) -> Source:
+def _surest_source(basis: ModelBasis, names: list[str], effort: Effort) -> Source:
     """The question is about the model, so keep the sampler's own faults out of it if possible."""
-    integral = ModelBasis.gather(target, 0.15, effort.seed + 1).integral
+    target, integral = basis.target, basis.integral
     points = integral.weighing.points if integral and integral.reliable else None
     if points is None:
         return sampler_of(target, names, effort)

@@ -15,16 +15,12 @@ from validation.core.results import Verdict
 from validation.verdict.density import coordinates
 from validation.verdict.density.diagnosis import jacobian_error, largest_effect
 from validation.verdict.density.result import DensityCheck
-from validation.verdict.density.sides import EPSILON, Sides
+from validation.verdict.density.sides import BEYOND_FLOATS, COARSEST, EPSILON, Sides
 
 # Exact draws, and the same stretched from their median to reach the tails.
 _DRAWS, _STRETCHES = 16, (1.0, 2.0, 3.0)
-# Rounding coarser than this would hide faults that matter.
-_COARSEST = 1e-2
 # The relative precision asked of our models, and of users', whose constants may be float32.
 _OWN_PRECISION, _USER_PRECISION = 1e-10, 2e-7
-# A log or logit beyond this can lie nearer to the edge of its support than a float can.
-_BEYOND_FLOATS = 25
 
 
 @dataclass(frozen=True)
@@ -41,7 +37,7 @@ class Evidence:
         size = rows * abs(value) / 8
         if rows and prior.proper and prior.predictive(**prior.one_more(data)[1]).discrete:
             size += 16 * sum(special.gammaln(2 + abs(np.asarray(x))).sum() for x in inputs)
-        return cls(value, min(EPSILON * size, _COARSEST / 10))
+        return cls(value, min(EPSILON * size, COARSEST / 10))
 
 
 def check_density(
@@ -76,7 +72,7 @@ def check_density(
     offset = level - evidence.value if evidence else 0.0
 
     # A gap that matters, but that rounding could have made, shows nothing either way.
-    seen = (errors <= max(_COARSEST, resolution)) | (errors > allowed)
+    seen = (errors <= max(COARSEST, resolution)) | (errors > allowed)
     count = int(seen.sum())
 
     verdict = Verdict.INCONCLUSIVE
@@ -84,9 +80,9 @@ def check_density(
         verdict = Verdict.FAIL
         worst = errors[errors > allowed].max()
         finding = _mismatch(sides, worst, only_jacobian=(natural <= allowed).all())
-    elif (abs(goals[~arrived]).max(1) < _BEYOND_FLOATS).any():
+    elif (abs(goals[~arrived]).max(1) < BEYOND_FLOATS).any():
         finding = _unreached(arrived)
-    elif resolution > _COARSEST:
+    elif resolution > COARSEST:
         finding = Finding("blurred density", None, resolution)
     elif evidence and abs(offset) > resolution + evidence.rounding:
         verdict = Verdict.FAIL

@@ -11,6 +11,10 @@ from mcmc_models.compiler.program import Target
 from validation.verdict.density import coordinates
 
 EPSILON = np.finfo(float).eps
+#: Rounding coarser than this would hide faults that matter.
+COARSEST = 1e-2
+#: A log or logit beyond this can lie nearer to the edge of its support than a float can.
+BEYOND_FLOATS = 25
 
 
 class Sides:
