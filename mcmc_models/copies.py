@@ -72,7 +72,7 @@ def with_open_lengths(model: pm.Model, names: Collection[str]) -> pm.Model:
             value = pytensor.shared(value.data, name=name, shape=(None, *value.type.shape[1:]))
         try:
             resized = change_dist_size(rv, tuple(value.shape)[: rv.ndim - rv.owner.op.ndim_supp])
-        except (NotImplementedError, TypeError, ValueError) as error:
+        except (AttributeError, NotImplementedError, TypeError, ValueError) as error:
             raise ModelError(f"{name} cannot change its length: {first_line(error)}") from error
         resized.name = name
         model = rebuilt(model, {rv: resized}, values={name: value})

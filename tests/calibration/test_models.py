@@ -147,3 +147,12 @@ def test_a_bambi_model_is_ranked_as_bambi_reports_it():
     assert {"Intercept", "1|county_sigma", "1|county[c03]"} <= labels
     assert not [label for label in labels if "offset" in label or "centered" in label]
     assert result.raised == ()
+
+
+def test_a_likelihood_scaled_by_total_size_is_not_blamed_on_the_sampler():
+    with pm.Model() as model:
+        pm.Normal("y", pm.Normal("mu"), observed=[0.3, 0.1], total_size=50)
+    result = sbc(model, replicates=60, seed=1)
+    assert result.verdict == "fail"
+    assert "scaled to its total_size" in repr(result)
+    assert "the fault is the sampler's" not in repr(result)

@@ -34,7 +34,8 @@ def diagnose(
         places += regions.rank_region(ledger, quantities.landmarks, worst, judged[worst].label)
     found += [Finding("region", details=asdict(place)) for place in places]
 
-    if sampled and {"miscalibrated", "own simulator"} <= kinds and "prior reads data" not in kinds:
+    explained = kinds & {"prior reads data", "total size"}
+    if sampled and {"miscalibrated", "own simulator"} <= kinds and not explained:
         found.append(Finding("sampler at fault"))
     if kinds & _CHAIN_TROUBLE:
         if blamed := subject.overflowing():

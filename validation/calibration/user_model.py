@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pymc as pm
+from pymc.variational.minibatch_rv import MinibatchRandomVariable
 
 from conjugate import InputError
 from conjugate.arrays import Array, Values
@@ -172,6 +173,9 @@ class ModelSubject(Subject):
         found = []
         if self.simulation.peeking:
             found.append(Finding("prior reads data", ", ".join(self.simulation.peeking)))
+        for rv in self._model.program.model.observed_RVs:
+            if isinstance(rv.owner.op, MinibatchRandomVariable):
+                found.append(Finding("total size", rv.name))
         if sampled:
             found += data_findings(self.simulation, self.target, self.unconstrain, trials)
         if self._left_out:

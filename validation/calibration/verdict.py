@@ -37,6 +37,7 @@ _HARMLESS = {
     "predictive nodes",
     "ignores some of its own data",
     "prior reads data",
+    "total size",
     "own simulator",
 }
 

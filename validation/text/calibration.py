@@ -156,6 +156,10 @@ PHRASES: Phrases = {
     "prior reads data": (
         "The prior of {label} is computed from the observations, so they are used twice."
     ),
+    "total size": (
+        "The likelihood of {label} is scaled to its total_size. Unless that is the number of "
+        "observations, the posterior is too narrow or too wide for them."
+    ),
     "own simulator": (
         "The model simulated its own data, so this tests the sampler on it. To test the model too, "
         "give a simulator."
