@@ -139,9 +139,12 @@ class Inverse:
     def _solve(self, name: str, substitute: str, rows: _Arrays, data: _Arrays) -> Array:
         wanted = rows[substitute]
         shift, scale = self._line(substitute, name, {**rows, name: wanted}, data)
-        solved: Array = (wanted - shift) / scale
+        # A scale that is lost in rounding leaves the variable beyond what floats can tell.
+        solved: Array = np.where(scale == 0, np.inf, (wanted - shift) / scale)
         found = self._function(substitute)(data, {**rows, name: solved})
-        if (abs(found - wanted) > 1e-8 * (abs(wanted) + abs(shift))).any():
+        # The scale is a difference, so it is good only to the shift's last digit.
+        missed = abs(found - wanted) > 1e-8 * (abs(wanted) + abs(shift) * (1 + 1e-7 * abs(solved)))
+        if missed.any():
             raise _lacking(self._model, [name])
         return solved
 

@@ -12,6 +12,7 @@ import reports
 import validation
 from benchmarks.hard_posteriors import EFFECTS, ERRORS, centred_schools
 from conjugate import InputError
+from mcmc_models.targets import target_of
 from validation.core.findings import Finding
 from validation.verdict import model_basis, open_checks
 
@@ -195,3 +196,18 @@ def test_a_variable_that_gives_the_others_twice_over_is_judged_by_draws():
 def test_an_angles_cut_and_mass_below_the_smallest_float_are_no_difference(prior):
     model = built(prior)
     assert validation.check_model(model, model, seed=1).verdict == "pass"
+
+
+def test_improper_posteriors_are_named_and_not_called_different():
+    model = built(lambda: pm.Flat("x"))
+    result = validation.check_model(model, model, seed=1)
+    assert result.verdict == "inconclusive"
+    assert "seems improper" in result.reasons[0]
+
+
+def test_a_scale_that_is_lost_in_rounding_spoils_only_its_own_draw(non_centred):
+    draws = {"mu": [1.0, 1.0], "tau": [1e-20, 2.0], "theta": [[1.0] * 8, [3.0] * 8]}
+    offsets = target_of(non_centred).unconstrain(draws)[:, 2:]
+    np.testing.assert_allclose(offsets, [[np.inf] * 8, [1] * 8])
+    barely = target_of(non_centred).unconstrain({"mu": 1.0, "tau": 1e-15, "theta": [2.0] * 8})
+    assert barely[2:] == pytest.approx(1e15, rel=0.2)

@@ -266,7 +266,7 @@ PHRASES: Phrases = {
     "other support": "The {label} model draws values to which the other gives no probability.",
     "other unreached": lambda f: (
         f"The densities could not be compared on about {_percent(f.size or 0)} of one posterior. "
-        "Is a variable bounded in one model only?"
+        "Is a variable bounded in one model only, or a scale so small there that floats lose it?"
     ),
     "deterministic differs": "The densities are equal, but {label} is not: at the same parameters, "
     "it is {values[0]:.7g} in one model and {values[1]:.7g} in the other.",

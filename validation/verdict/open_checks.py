@@ -44,6 +44,8 @@ from validation.verdict.variables import Translation, Variables
 _REFERENCE_DRAWS = 20_000
 #: A deterministic is compared at as many draws as hold this many numbers.
 _MOST_NUMBERS = 2**22
+#: Findings on two densities to which a sampler's draws could add nothing.
+_BEYOND_DRAWS = ("deterministic differs", "improper", "no density", "no draws")
 
 
 def judge_against_model(
@@ -112,7 +114,7 @@ def check_two_models(
     with model_errors():
         whole = cache(partial(posterior_draws, rng=stream(effort.seed, "posteriors")))
         density = _two_densities(target, other, rules, whole, effort.seed)
-        if density.verdict is Verdict.PASS or density.finding.kind == "deterministic differs":
+        if density.verdict is Verdict.PASS or density.finding.kind in _BEYOND_DRAWS:
             return density_alone(density, effort.standard, effort.seed)
         tolerance = effort.standard.tolerance
         basis = (

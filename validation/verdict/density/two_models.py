@@ -54,6 +54,11 @@ class _Gaps:
     def equal(self, level: float) -> Array:
         return abs(self.values - level) <= np.minimum(self.allowed, COARSEST)
 
+    def differs(self, level: float) -> bool:
+        """Where rounding swamps the gaps, a few of them look sharp by chance."""
+        blurred = self.weights @ ~(self.off(level) | self.equal(level))
+        return bool(self.weights @ self.off(level) > NEGLIGIBLE + blurred / 10)
+
 
 @np.errstate(all="ignore")
 def check_two_densities(
@@ -91,7 +96,7 @@ def check_two_densities(
     errors, resolution = abs(values - level), float(np.median(allowed[finite].tolist() or 0))
     doubted = [name for name, each in zip(names, (one, other), strict=True) if each.doubts]
 
-    if max(side.weights @ side.off(level) for side in sides) > NEGLIGIBLE:
+    if any(side.differs(level) for side in sides):
         worst = errors[np.concatenate([side.off(level) for side in sides])].max()
         lacked = zip(names, _lacked(*sides), strict=True)
         shares = {name: share for name, share in lacked if share > NEGLIGIBLE}
