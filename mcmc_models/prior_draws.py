@@ -33,10 +33,19 @@ type Data = Mapping[str, Array]
 
 
 class PriorDraws:
-    """``potentials`` names those that are part of the prior, by default ``prior_potentials``."""
+    """``potentials`` names those that are part of the prior, by default ``prior_potentials``.
 
-    def __init__(self, program: Program, potentials: Collection[str] | None = None) -> None:
-        self._program = program
+    ``stretches`` names, for a variable whose prior is stretched, the deterministic that moves a
+    draw of it and the Potential that says the same of its density.
+    """
+
+    def __init__(
+        self,
+        program: Program,
+        potentials: Collection[str] | None = None,
+        stretches: Mapping[str, tuple[str, str]] | None = None,
+    ) -> None:
+        self._program, self._stretches = program, stretches or {}
         model = program.swapped
         self._forward = _forward_of(program)
         self._potentials = list(prior_potentials(model) if potentials is None else potentials)
@@ -72,6 +81,15 @@ class PriorDraws:
             return "rejection"
         return "sorting" if any(map(self._forward.sorts, self._knot)) else "forward"
 
+    def is_quick(self, name: str) -> bool:
+        """Whether a variable can be drawn many rows at a time."""
+        needed = lineage(self._program.swapped, [self._program.swapped[name]])
+        if set(needed) & set(self._knot):
+            needed += self._knot
+            if self.method == "MCMC":
+                return False
+        return all(map(self._forward.is_quick, needed))
+
     def draw(self, rng: np.random.Generator, names: Sequence[str] | None = None) -> Rows:
         """One draw, which is independent of that from any other generator."""
         return {name: value[0, ...] for name, value in self.draws(None, 1, rng, names).items()}
@@ -105,7 +123,11 @@ class PriorDraws:
         if _is_flat(self._program, name):
             raise ModelError(f"the prior of {name} is improper, so no value can be drawn from it")
         try:
-            return self._forward.draw(name, rows, count, data, rng)
+            drawn = self._forward.draw(name, rows, count, data, rng)
+            moved = self._stretches.get(name, ())[:1]
+            return next(
+                iter(self._forward.derive(moved, rows | {name: drawn}, data).values()), drawn
+            )
         except Exception as error:
             raise ModelError(f"PyMC cannot draw {name}: {first_line(error)}") from error
 
@@ -123,10 +145,15 @@ class PriorDraws:
                 self._plans[key] = _Chains(self._knot_program.bind(data))
         return self._plans[key]
 
+    @property
+    def _knot_names(self) -> list[str]:
+        stretched = [self._stretches[name][1] for name in self._knot if name in self._stretches]
+        return [*self._knot, *self._potentials, *stretched]
+
     @cached_property
     def _knot_program(self) -> Program:
         model = self._program.swapped
-        kept = {*self._knot, *self._potentials}
+        kept = set(self._knot_names)
         parts = set(ancestors([model[name] for name in kept]))
         kept |= {rv.name for rv in model.observed_RVs if rv in parts}
         return Program(rebuilt(model, drop=set(model.named_vars) - kept))
@@ -134,7 +161,7 @@ class PriorDraws:
     @cached_property
     def _knot_data(self) -> list[str]:
         model = self._program.swapped
-        parts = set(ancestors([model[name] for name in [*self._knot, *self._potentials]]))
+        parts = set(ancestors([model[name] for name in self._knot_names]))
         return [name for name, variable in self._program.data.items() if variable in parts]
 
     def proposals(self, count: int, data: Data, rng: np.random.Generator) -> tuple[Rows, Array]:
@@ -147,7 +174,8 @@ class PriorDraws:
             log_weights += value.reshape(count, -1).sum(1)
         if self._restricted:
             for coordinates in self._program.inverse.forward(self._restricted, rows, data):
-                log_weights[np.isnan(coordinates).any(1)] = -np.inf
+                # A censored draw lies on a bound, which no sampler's point does.
+                log_weights[~np.isfinite(coordinates).all(1)] = -np.inf
         return rows, np.where(np.isnan(log_weights), -np.inf, log_weights)
 
 

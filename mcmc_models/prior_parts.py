@@ -57,14 +57,20 @@ def _involves_data(model: pm.Model, potential: Variable, data: Collection[str] |
         return True
     if data is not None:
         return any(isinstance(part, SharedVariable) and part.name in data for part in parts)
-    if parts & set(model.data_vars):
-        return True
+    return bool(parts & set(model.data_vars)) or has_rows_of_data(model, potential)
+
+
+def has_rows_of_data(model: pm.Model, potential: Variable) -> bool:
+    """Whether it uses an array of numbers that is not shaped like the parameters beside it."""
+    parts = set(ancestors([potential], blockers=model.basic_RVs))
     # Differences of neighbours are one or two shorter than the parameter.
     lengths = {1}
     for rv in parts & set(model.free_RVs):
         for length in rv.shape.eval(mode="FAST_COMPILE"):
             lengths |= {length, length - 1, length - 2}
-    return any(set(array.type.shape) - lengths for array in _arrays_of_numbers(parts))
+    shapes = [array.type.shape for array in _arrays_of_numbers(parts)]
+    shapes += [data.get_value(borrow=True).shape for data in parts & set(model.data_vars)]
+    return any(set(shape) - lengths for shape in shapes)
 
 
 def _arrays_of_numbers(parts: Collection[Variable]) -> list[Variable]:

@@ -81,8 +81,9 @@ def check_prior(
         For whatever is sampled. The same seed gives the same numbers.
     **options
         For a family, the design as for ``prior.update``, such as ``trials``. For a model,
-        ``draws``, ``refits``, ``progress``, and ``truth`` with ``replicates`` to ask for error
-        rates by simulation.
+        ``draws``, ``refits``, ``progress``; ``potentials``, to say of each Potential that it is
+        "prior" or "likelihood"; and ``truth`` with ``replicates`` to ask for error rates by
+        simulation.
 
     Returns
     -------

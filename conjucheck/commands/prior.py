@@ -13,7 +13,7 @@ from conjucheck.data_options import (
 )
 from conjucheck.model_option import add_model_option, load_models
 
-_FOR_MODELS = ("draws", "refits", "truth", "replicates")
+_FOR_MODELS = ("draws", "refits", "potential", "truth", "replicates")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -45,6 +45,12 @@ def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("with --model").add_argument
     add("--draws", type=int, metavar="N", help="in each chain (default 1000)")
     add("--refits", type=int, metavar="N", help="for priors other than the claim's (default 30)")
+    add(
+        "--potential",
+        action="append",
+        metavar="NAME=ROLE",
+        help="say that a Potential is part of the prior or of the likelihood, as in belief=prior",
+    )
     add("--truth", metavar="TEXT", help='true values at which to simulate, such as "0, -1"')
     add("--replicates", type=int, metavar="N", help="data sets to simulate at each true value")
 
@@ -124,6 +130,7 @@ def _run_model(args: Namespace, common: dict[str, Any]) -> Outcome:
     options = {name: getattr(args, name) for name in _FOR_MODELS if getattr(args, name) is not None}
     if "truth" in options:
         options["truth"] = parse_truth(options["truth"])
+    options["potentials"] = dict(text.rpartition("=")[::2] for text in options.pop("potential", []))
     model, *others = load_models(args)
     names = [each.name or each.path for each in args.model[1:]]
     with progress_bar("step") as progress:

@@ -51,6 +51,9 @@ class Forward:
         """Draws of a free or observed variable, one for each row of its parents."""
         return self._step(name).draw(rows, count, data, rng)
 
+    def is_quick(self, name: str) -> bool:
+        return self._step(name).is_quick
+
     def sorts(self, name: str) -> bool:
         return self._step(name).order != 0
 
@@ -87,6 +90,11 @@ class _Step:
             values = np.array([self._single(data, rng, *row) for row in each_row])
         values = values.astype(self._rv.dtype)
         return np.sort(values)[..., :: self.order] if self.order else values
+
+    @property
+    def is_quick(self) -> bool:
+        """Whether it draws all rows at once."""
+        return self._parameters is not None or self._expanded is not None
 
     @cached_property
     def _single(self) -> "_Random":

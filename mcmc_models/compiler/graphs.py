@@ -17,11 +17,13 @@ from pytensor.graph.replace import clone_replace, graph_replace, vectorize_graph
 from pytensor.graph.rewriting.basic import in2out, node_rewriter
 from pytensor.graph.rewriting.utils import rewrite_graph
 from pytensor.graph.traversal import ancestors, applys_between, graph_inputs
+from pytensor.scalar import Softplus
 from pytensor.scan.op import Scan
-from pytensor.tensor.basic import Nonzero
+from pytensor.tensor.basic import Alloc, Nonzero
 from pytensor.tensor.blockwise import Blockwise
 from pytensor.tensor.elemwise import Elemwise
 from pytensor.tensor.extra_ops import Unique
+from pytensor.tensor.random.basic import CategoricalRV
 from pytensor.tensor.random.type import RandomType
 from pytensor.tensor.shape import Shape
 from pytensor.tensor.special import LogAddExp, LogSumExp, XLog1PY, XLogY
@@ -55,12 +57,38 @@ def _vectorise_formula(graph: Any, node: Any) -> list[Tensor] | None:
     # Every pm.Deterministic leaves one of these.
     if type(formula) is ViewOp:
         return list(node.inputs)
+    batch = node.op.batch_ndim(node)
+    if type(formula) is Alloc and all(all(n.type.broadcastable) for n in node.inputs[1:]):
+        value, *lengths = node.inputs
+        value = pt.expand_dims(
+            value, tuple(range(batch, batch + len(lengths) + batch - value.ndim))
+        )
+        return [pt.alloc(value, *tuple(value.shape)[:batch], *(n.squeeze() for n in lengths))]
     if not isinstance(formula, LogAddExp | LogSumExp | XLog1PY | XLogY):
         return None
-    batch = node.op.batch_ndim(node)
     one_row = [pt.tensor(dtype=x.dtype, shape=x.type.shape[batch:]) for x in node.inputs]
     rows = dict(zip(one_row, node.inputs, strict=True))
     return list(vectorize_graph(formula.build_inner_graph(*one_row), rows))
+
+
+class _Categorical(CategoricalRV):  # type: ignore[misc]
+    """The same draws, with no call for each."""
+
+    @classmethod
+    def rng_fn(cls, rng: np.random.Generator, p: Array, size: Any) -> Array:
+        uniforms = rng.uniform(size=p.shape[:-1] if size is None else size)
+        return np.asarray((p.cumsum(-1) < np.expand_dims(uniforms, -1)).sum(-1))
+
+
+@node_rewriter([Elemwise, CategoricalRV])  # type: ignore[untyped-decorator]
+def _vectorise_entries(graph: Any, node: Any) -> list[Tensor] | None:
+    """PyTensor would call these once for each entry."""
+    if type(node.op) is CategoricalRV:
+        return list(_Categorical(**node.op._props_dict()).make_node(*node.inputs).outputs)
+    if type(getattr(node.op, "scalar_op", None)) is not Softplus:
+        return None
+    x = node.inputs[0].astype(node.outputs[0].dtype)
+    return [pt.maximum(x, 0) + pt.log1p(pt.exp(-abs(x)))]
 
 
 _NUMPY = (
@@ -68,6 +96,7 @@ _NUMPY = (
     .including("inline_ofg_expansion", "local_check_parameter_to_ninf_switch")
     .excluding("BlasOpt", "cxx_only")
     .register((in2out(_vectorise_formula), 0.5), (in2out(_split_long_operation), 48))
+    .register((in2out(_vectorise_entries), 48))
 )
 
 

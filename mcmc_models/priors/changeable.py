@@ -1,6 +1,7 @@
-"""A user's model with dials on its priors."""
+"""A user's model with dials on its priors, each checked against the model's own density."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -8,12 +9,13 @@ import pymc as pm
 from pytensor.graph.replace import graph_replace
 
 from mcmc_models.compiler.forward import lineage, parents
-from mcmc_models.compiler.graphs import Array, NumpyFunction, over_rows
+from mcmc_models.compiler.graphs import Array, NumpyFunction, as_plain, over_rows
 from mcmc_models.compiler.program import Program, Target
 from mcmc_models.prior_draws import PriorDraws
 from mcmc_models.priors.kinds import Dials
 from mcmc_models.priors.lifting import SPIKE, dial_name, lift
 from mcmc_models.priors.prior import Prior, Role
+from mcmc_models.priors.reading import Reader
 
 #: The dials of each prior that is not as stated.
 type Setting = Mapping[str, Dials]
@@ -25,14 +27,43 @@ class ChangeableModel:
     ``spike`` names a variable and an entry that ``target`` can hold close to a point.
     """
 
-    def __init__(
-        self, model: pm.Model, priors: Mapping[str, Prior], spike: tuple[str, int] | None = None
-    ) -> None:
-        self.priors, self.has_spike = priors, spike is not None
-        shapes = {name: prior.shape for name, prior in priors.items() if prior.changeable}
-        self.program = Program(lift(model, shapes, spike))
-        self._stated = self.program.bind().data
-        self._densities: dict[str, tuple[NumpyFunction, list[str]]] = {}
+    @np.errstate(all="ignore")
+    def __init__(self, reader: Reader, spike: tuple[str, int] | None = None) -> None:
+        self.priors, self.terms, self.has_spike = reader.priors(), reader.terms, spike is not None
+        while True:
+            model, self._stretches, unlifted = lift(
+                self.terms.target.program.model, self.priors, spike
+            )
+            self.program = Program(model)
+            self._stated = self.program.bind().data
+            self._densities: dict[str, tuple[NumpyFunction, list[str]]] = {}
+            changeable = [prior for prior in self.priors.values() if prior.changeable]
+            misread = [p for p in changeable if p.name in unlifted or not self._reads_rightly(p)]
+            if not misread:
+                break
+            # What was misread can still be stretched, and failing that is left as it is.
+            for prior in misread:
+                is_last = prior.is_stretched
+                self.priors[prior.name] = (
+                    replace(prior, leaves=()) if is_last else reader.stretched(prior)
+                )
+
+    def _reads_rightly(self, prior: Prior) -> bool:
+        """Whether its copy has the model's own density, and so have its marginals once widened."""
+        name, rows = prior.name, self.terms.probes
+        wider = {name: prior.turned("stretch", 0.3)}
+        try:
+            stated, changed = (self.log_prior(name, rows, setting) for setting in ({}, wider))
+        except Exception:
+            return False
+        agrees = _agree(stated.sum(1), self.terms.each(rows)[name].sum(1))
+        if prior.has_marginal and stated.shape[1] == prior.size:
+            for index in {0, prior.size - 1}:
+                x = rows[name].reshape(len(stated), -1)[:, index]
+                agrees &= _agree(
+                    changed[:, index], np.log(prior.marginal(index, wider[name]).pdf(x))
+                )
+        return agrees and bool(np.isfinite(changed).any())
 
     def data(self, setting: Setting) -> dict[str, Array]:
         data = dict(self._stated)
@@ -65,9 +96,11 @@ class ChangeableModel:
             model = self.program.model
             value = model[name].type()
             term = pm.logp(model[name], value, warn_rvs=False)
+            if name in self._stretches:
+                term = as_plain(term).sum() + self._stretches[name].log_ratio_at(value)
             others = parents(model, model[name])
             given = {model[each]: model[each].type() for each in others}
-            (term,) = graph_replace([term], given, strict=False)
+            (term,) = graph_replace([term], given | {model[name]: value}, strict=False)
             function = over_rows([value, *given.values()], self.program.data, [term])
             self._densities[name] = (function, [name, *others])
         return self._densities[name]
@@ -81,9 +114,16 @@ class ChangeableModel:
         self, names: Sequence[str], setting: Setting, count: int, rng: np.random.Generator
     ) -> dict[str, Array]:
         """Rows of any variables before the data. Raises ModelError if a prior is flat."""
-        return self._before.draws(self.target(setting), count, rng, names)
+        return self.before.draws(self.target(setting), count, rng, names)
 
     @cached_property
-    def _before(self) -> PriorDraws:
+    def before(self) -> PriorDraws:
         potentials = [name for name, prior in self.priors.items() if prior.role is Role.POTENTIAL]
-        return PriorDraws(self.program, potentials)
+        stretches = {n: (dial_name(n, "draw"), dial_name(n, "density")) for n in self._stretches}
+        return PriorDraws(self.program, potentials, stretches)
+
+
+def _agree(read: Array, true: Array) -> bool:
+    """Constants may be float32. Neither is asked for what the other cannot compute."""
+    both = np.isfinite(read) & np.isfinite(true)
+    return bool(both.any() and np.allclose(read[both], true[both], rtol=1e-5, atol=1e-4))

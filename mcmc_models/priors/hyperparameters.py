@@ -9,7 +9,7 @@ import numpy as np
 
 from mcmc_models.priors.kinds import Dials, Kind
 from mcmc_models.priors.marginal import Numbers
-from mcmc_models.priors.prior import STATED, Prior
+from mcmc_models.priors.prior import STATED, Prior, is_anchored
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +49,8 @@ class Part:
             return True
         if len({prior.written for prior in self.priors}) > 1 or first.kind.name == "MvNormal":
             return False
+        if first.is_stretched:
+            return False
         if first.outer == "Mixture":
             return first.size == 1
         values = [value for leaf in first.leaves for value in leaf.stated.values()]
@@ -57,12 +59,9 @@ class Part:
 
 def _dials_of(prior: Prior) -> Sequence[str]:
     kinds = [leaf.kind for leaf in prior.leaves]
-    plain = prior.outer in (None, "Truncated")
     same_scale = len({kind.logarithmic for kind in kinds}) == 1
     able = {
-        "shift": (plain or prior.outer == "Mixture")
-        and same_scale
-        and all(kind.centre for kind in kinds),
+        "shift": same_scale and all(kind.centre for kind in kinds),
         "stretch": any(kind.width for kind in kinds),
         "bend": prior.outer is None and kinds[0].shape not in (None, *prior.leaves[0].random),
         "tilt": prior.outer == "Mixture" and prior.has_marginal,
@@ -91,12 +90,13 @@ class Hyperparameter:
         leaf = prior.leaves[0]
         if self.dial != "shift" or leaf.kind.logarithmic:
             return 1.0
-        assert leaf.kind.width is not None
-        scale = leaf.stated[leaf.kind.width[1]]
+        scale = leaf.stated[leaf.kind.scale]
+        if prior.outer == "Mixture":
+            return max(each.stated[each.kind.scale].max() for each in prior.leaves)
         if leaf.kind.name == "MvNormal":
             sds = np.sqrt(np.diagonal(scale, axis1=-2, axis2=-1)).reshape(-1, prior.shape[-1])[0]
             return sds if self.part.index is None else sds[self.part.index]
-        return scale.max() if prior.outer == "Mixture" else scale
+        return scale
 
     @property
     def is_logarithmic(self) -> bool:
@@ -122,17 +122,20 @@ class Hyperparameter:
         }
         if self.dial == "tilt":
             return "weight", "weight"
-        if not self.part.alike or prior.outer not in (None, "Truncated", "Mixture"):
+        if not self.part.alike:
             return relative[self.dial]
         if self.dial == "bend":
             return str(kind.shape), str(kind.shape)
         name, source = (kind.centre if self.dial == "shift" else kind.width) or ("", "")
+        if kind.name == "Uniform":
+            stated = prior.parameters(STATED, self.part.index or 0)[0]
+            return (name, source) if is_anchored(**stated) else ("range", "range")
         if source in prior.leaves[0].random:
             return relative[self.dial]
         if source != "strength" and (prior.outer == "Mixture" or source == "cov"):
             name = source = "mean" if self.dial == "shift" else "sd"
         if source in ("mean", "sd", "median"):
-            if prior.conditional:
+            if prior.conditional or (prior.outer == "Mixture" and prior.weights is None):
                 return relative[self.dial]
             if not math.isfinite(self._read(source, 0.0)):
                 return ("median", "median") if self.dial == "shift" else relative[self.dial]
@@ -155,6 +158,8 @@ class Hyperparameter:
         dials = self.setting(step)[prior.name]
         if source == "weight":
             return float(prior.mixture_weights(dials) @ (prior.turned("tilt", 1.0).tilt))
+        if source == "range":
+            return float(np.ptp(prior.marginal(index, dials).support()))
         if source in ("mean", "sd", "median"):
             return float(getattr(prior.marginal(index, dials), source)())
         values = next(each for each in prior.parameters(dials) if source in each)

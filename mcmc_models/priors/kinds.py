@@ -55,10 +55,9 @@ def _inverse_gamma(p: Parameters, dials: Dials) -> Parameters:
 
 
 def _uniform(p: Parameters, dials: Dials) -> Parameters:
-    # A range that starts at 0, or just above, is a scale's, which must not turn negative.
-    centred = (p["lower"] < 0) | (p["lower"] > p["upper"] / 5)
-    fixed = p["lower"] + centred * (p["upper"] - p["lower"]) / 2
-    return {end: fixed + (p[end] - fixed) * dials.stretch for end in ("lower", "upper")}
+    """Here ``shift`` moves the lower end."""
+    growth = (p["upper"] - p["lower"]) * (dials.stretch - 1)
+    return {"lower": p["lower"] + dials.shift, "upper": p["upper"] + dials.shift + growth}
 
 
 def _multivariate_normal(p: Parameters, dials: Dials) -> Parameters:
@@ -87,6 +86,16 @@ class Kind:
     inverted: dict[str, str] = field(default_factory=dict)
     #: Parameters that users do not give.
     hidden: tuple[str, ...] = ()
+
+    @property
+    def location(self) -> str:
+        """The parameter that ``shift`` is added to, or ""."""
+        return self.centre[1] if self.centre and not self.logarithmic else ""
+
+    @property
+    def scale(self) -> str:
+        """The parameter, or the moment, that gives its width."""
+        return self.width[1] if self.width else ""
 
     def changed(self, stated: Parameters, dials: Dials) -> Parameters:
         changed = stated | self.moved(stated, dials)
@@ -244,6 +253,13 @@ KINDS = {
         lambda lower, upper: stats.uniform(lower, upper - lower),
         width=("upper end", "upper"),
     ),
+    "VonMisesRV": Kind(
+        "VonMises",
+        ("mu", "kappa"),
+        lambda p, dials: {"kappa": p["kappa"] / dials.stretch**2},
+        None,
+        width=("concentration", "kappa"),
+    ),
     "DirichletRV": Kind(
         "Dirichlet",
         ("a",),
@@ -259,6 +275,9 @@ KINDS = {
         "LKJCholeskyCov", ("n", "eta", "sd_dist"), lambda p, dials: {}, None, shape="eta"
     ),
 }
+
+#: Any other continuous distribution, whose density is all that is known of it.
+STRETCHED = Kind("Stretched", ("by", "about"), _scaled("by"), None, width=("width", "by"))
 
 
 def kind_of(variable: Tensor) -> Kind | None:

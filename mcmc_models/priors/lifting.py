@@ -19,6 +19,8 @@ from mcmc_models.compiler.forward import parents
 from mcmc_models.compiler.graphs import Tensor, as_plain
 from mcmc_models.copies import rebuilt
 from mcmc_models.priors.kinds import KINDS, Dials, Kind, Parameters, kind_of
+from mcmc_models.priors.prior import Prior
+from mcmc_models.priors.stretching import Stretch
 from mcmc_models.priors.tails import NORMAL_NU, TailedHalfNormal, TailedNormal
 
 #: The potential that holds one quantity close to a point. It is 0 until its precision is set.
@@ -48,16 +50,33 @@ def _is_unit_uniform(rv: Tensor) -> bool:
 
 
 def leaves(rv: Tensor, named: Collection[Tensor]) -> list[Tensor]:
-    """The distributions that a variable is made of: itself, or such as a mixture's components."""
+    """The distributions that a variable is made of: itself, or such as a mixture's components.
+
+    There are none unless all are of kinds that can be changed in that place.
+    """
+    op = rv.owner.op
     if _is_unit_uniform(rv):
         # A proportion's range cannot be widened, but the same prior as a beta can.
-        return [pm.Beta.dist(1.0, 1.0, size=rv.owner.op.size_param(rv.owner))]
-    if isinstance(rv.owner.op, TruncatedRV):
-        return [rv.owner.op.base_rv_op.make_node(*rv.owner.inputs[:-2]).default_output()]
-    if isinstance(rv.owner.op, XRV):
-        return _without_named_axes(rv)
-    nested = [v for v in rv.owner.inputs if v not in named and kind_of(v)]
-    return [rv, *nested] if kind_of(rv) else nested
+        return [pm.Beta.dist(1.0, 1.0, size=op.size_param(rv.owner))]
+    if kind_of(rv):
+        is_nested = type(op).__name__ == "_LKJCholeskyCovRV"
+        parts = [rv, op.dist_params(rv.owner)[-1]] if is_nested else [rv]
+        return parts if all(map(_changes_inside, parts[1:])) else []
+    if isinstance(op, XRV):
+        parts = _without_named_axes(rv)
+        return parts if all(map(kind_of, parts)) else []
+    parts = []
+    if isinstance(op, TruncatedRV):
+        parts = [op.base_rv_op.make_node(*rv.owner.inputs[:-2]).default_output()]
+    elif isinstance(op, MixtureRV):
+        parts = rv.owner.inputs[2:]
+    return list(parts) if all(v not in named and _changes_inside(v) for v in parts) else []
+
+
+def _changes_inside(rv: Tensor) -> bool:
+    """A uniform's range is its support, which whatever holds it would not follow."""
+    kind = kind_of(rv)
+    return bool(kind and kind.scipy and kind.name != "Uniform")
 
 
 def _without_named_axes(rv: Tensor) -> list[Tensor]:
@@ -69,43 +88,63 @@ def _without_named_axes(rv: Tensor) -> list[Tensor]:
 
 
 def lift(
-    model: pm.Model, shapes: Mapping[str, tuple[int, ...]], spike: tuple[str, int] | None = None
-) -> pm.Model:
-    """A copy of ``model`` with dials on the variables in ``shapes``, all set as stated.
+    model: pm.Model, priors: Mapping[str, Prior], spike: tuple[str, int] | None = None
+) -> tuple[pm.Model, dict[str, Stretch], list[str]]:
+    """A copy of ``model`` with dials on the priors that can change, all set as stated.
 
+    With it come the stretches that it holds, and the names of any priors that took no dials.
     ``spike`` names a variable and one of its entries, in C order, to be held at a point on demand.
     """
-    roots = [name for name in shapes if not parents(model, model[name])]
-    lifted = model
+    changeable = {name: prior for name, prior in priors.items() if prior.changeable}
+    known = [name for name, prior in changeable.items() if not prior.is_stretched]
+    roots = [name for name in known if not parents(model, model[name])]
+    lifted, stretches, failed = model, {}, []
     # A prior that depends on another is rebuilt from the copy, so that it gets that one's dials.
-    for names in [roots, *([name] for name in shapes if name not in roots)]:
+    for names in [roots, *([name] for name in known if name not in roots)]:
         named = set(lifted.named_vars.values())
         replace = {}
         for name in names:
             rv = lifted[name]
-            replace[rv] = _with_dials(rv, _Panel(name, shapes[name], rv.type.shape), named)
-            replace[rv].name = name
+            try:
+                replace[rv] = _with_dials(rv, _Panel(name, priors[name], rv.type.shape), named)
+                replace[rv].name = name
+            except Exception:
+                failed.append(name)
         lifted = rebuilt(lifted, replace)
-    for name in shapes:
-        if _is_unit_uniform(model[name]):
-            rv = lifted[name]
+    for name, prior in changeable.items():
+        rv = lifted[name]
+        if prior.bounds:
+            lifted.rvs_to_transforms[rv] = transforms.Interval(*prior.bounds)
+        elif _is_unit_uniform(model[name]) and not prior.is_stretched:
             lifted.rvs_to_transforms[rv] = _for_beta(lifted.rvs_to_transforms[rv])
+        if prior.is_stretched:
+            factor = _Panel(name, prior, ()).dial("stretch", 1.0)
+            try:
+                stretches[name] = stretch = Stretch(lifted, name, prior.centre, factor)
+                density, draw = stretch.log_ratio(lifted.rvs_to_values[rv]), stretch.draw()
+            except Exception:
+                failed.append(name)
+                continue
+            pm.Potential(dial_name(name, "density"), density, lifted)
+            pm.Deterministic(dial_name(name, "draw"), draw, lifted)
     if spike:
         name, index = spike
-        panel = _Panel(SPIKE, (), ())
+        panel = _Panel(SPIKE, None, ())
         gap = as_plain(lifted[name]).ravel()[index] - panel.dial("point", 0.0)
         log_height = -panel.dial("precision", 0.0) * gap**2 / 2
         pm.Potential(dial_name(SPIKE, "potential"), log_height, lifted)
-    return lifted
+    return lifted, stretches, failed
 
 
 class _Panel:
     """The dials of one variable, as data of the lifted model."""
 
     def __init__(
-        self, name: str, shape: tuple[int, ...], static_shape: tuple[int | None, ...]
+        self, name: str, prior: Prior | None, static_shape: tuple[int | None, ...]
     ) -> None:
-        self._name, self.shape, self._static_shape = name, shape, static_shape
+        self._name, self._static_shape = name, static_shape
+        self.shape = prior.shape if prior else ()
+        self.weights = prior.weights if prior else None
         self._dials: dict[str, Tensor] = {}
 
     def dial(self, dial: str, value: Any, each_entry: bool = False) -> Tensor:
@@ -146,7 +185,8 @@ def _with_dials(rv: Tensor, panel: _Panel, named: Collection[Tensor]) -> Tensor:
     inputs = [nested.get(variable, variable) for variable in rv.owner.inputs]
     if isinstance(op, MixtureRV):
         _, weights, *components = inputs
-        weights = weights * pt.exp(panel.dial("tilt", np.zeros(weights.type.shape[-1] or 1)))
+        if panel.weights is not None:
+            weights = weights * pt.exp(panel.dial("tilt", np.zeros(len(panel.weights))))
         return pm.Mixture.rv_op(weights / weights.sum(-1, keepdims=True), *components)
     rv = rv.owner.clone_with_new_inputs(inputs, strict=False).outputs[rv.index]
     return _changed(rv, panel, each_entry=True, alone=True) if kind_of(rv) else rv

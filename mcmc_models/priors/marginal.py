@@ -5,11 +5,15 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from scipy import special
 from scipy.optimize import elementwise
 
 #: One number or an array of them.
 type Numbers = Any
-_QUANTILES = (np.arange(2000) + 0.5) / 2000
+# Tanh-sinh quadrature over probabilities, which copes with a quantile that runs off at either end.
+_STEPS = np.linspace(-3, 3, 241)
+_LEVELS = special.expit(np.pi * np.sinh(_STEPS))
+_SHARES = _LEVELS * _LEVELS[::-1] * np.cosh(_STEPS)
 
 
 class Marginal:
@@ -23,10 +27,13 @@ class Marginal:
     ) -> None:
         self.components, self._weights, self._ends = components, np.asarray(weights), ends
         self._truncated = any(map(math.isfinite, ends))
-        self._below, self._mass = 0.0, 1.0
-        if self._truncated:
-            self._below = float(self._mixed("cdf", ends[0]))
-            self._mass = float(self._mixed("cdf", ends[1])) - self._below
+        self._mass = float(self._between(*ends)) if self._truncated else 1.0
+
+    def _between(self, low: Numbers, high: Numbers) -> Numbers:
+        """Measured from the nearer tail, so that a range far out keeps its digits."""
+        below, beyond = self._mixed("cdf", high), self._mixed("sf", low)
+        from_below, from_above = below - self._mixed("cdf", low), beyond - self._mixed("sf", high)
+        return np.where(below < beyond, from_below, from_above)[()]
 
     def _mixed(self, method: str, *arguments: Any) -> Numbers:
         pairs = zip(self._weights, self.components, strict=True)
@@ -41,14 +48,17 @@ class Marginal:
         return inside * self._mixed("pdf", x) / self._mass
 
     def cdf(self, x: Numbers) -> Numbers:
-        return (self._mixed("cdf", np.clip(x, *self._ends)) - self._below) / self._mass
+        return self._between(self._ends[0], np.clip(x, *self._ends)) / self._mass
 
     def sf(self, x: Numbers) -> Numbers:
-        beyond = self._mixed("sf", np.clip(x, *self._ends)) - self._mixed("sf", self._ends[1])
-        return beyond / self._mass
+        return self._between(np.clip(x, *self._ends), self._ends[1]) / self._mass
 
     def ppf(self, q: Numbers) -> Numbers:
-        level = self._below + np.asarray(q) * self._mass
+        below = self._mixed("cdf", self._ends[0])
+        if below > 0.5:
+            level = self._mixed("sf", self._ends[1]) + (1 - np.asarray(q)) * self._mass
+            return self.components[0].isf(level)
+        level = below + np.asarray(q) * self._mass
         each = [part.ppf(level) for part in self.components]
         if len(each) == 1:
             return each[0]
@@ -63,13 +73,20 @@ class Marginal:
 
     def mean(self) -> float:
         whole = float(self._mixed("mean"))
-        return float(self.ppf(_QUANTILES).mean()) if self._cut_moment(whole) else whole
+        return self._average(self.ppf(_LEVELS)) if self._cut_moment(whole) else whole
 
     def sd(self) -> float:
         centre = self._mixed("mean")
         squares = [part.var() + (part.mean() - centre) ** 2 for part in self.components]
         whole = math.sqrt(self._weights @ squares)
-        return float(self.ppf(_QUANTILES).std()) if self._cut_moment(whole) else whole
+        if not self._cut_moment(whole):
+            return whole
+        values = self.ppf(_LEVELS)
+        return math.sqrt(self._average((values - self._average(values)) ** 2))
+
+    def _average(self, values: Numbers) -> float:
+        finite = np.isfinite(values)
+        return float(values[finite] @ _SHARES[finite] / _SHARES[finite].sum())
 
     def _cut_moment(self, whole: float) -> bool:
         """Whether truncation changes a moment, and leaves it finite."""

@@ -1,14 +1,14 @@
 """One variable's prior as plain numbers: how it reads, and what it becomes when dials turn."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
 import numpy as np
 from scipy import special, stats
 
-from mcmc_models.priors.kinds import KINDS, Dials, Kind, Parameters
+from mcmc_models.priors.kinds import KINDS, STRETCHED, Dials, Kind, Parameters
 from mcmc_models.priors.marginal import Marginal, Numbers
 
 STATED = Dials()
@@ -19,6 +19,8 @@ class Role(StrEnum):
     PRIOR = "prior"
     #: A distribution of groups, whose own parameters have the priors.
     GROUP = "group"
+    #: No observation depends on it.
+    PREDICTION = "prediction"
     FLAT = "flat"
     POTENTIAL = "potential"
 
@@ -30,7 +32,7 @@ class Leaf:
     kind: Kind
     #: A parameter that depends on other variables has its value at the model's initial point.
     stated: Parameters
-    #: How to write each such parameter: a variable's name, or ``f(names)``.
+    #: How to write each such parameter as users give it: a variable's name, or ``f(names)``.
     random: dict[str, str]
 
 
@@ -49,7 +51,19 @@ class Prior:
     #: True where an ordering or a potential reshapes the distribution as written.
     reshaped: bool = False
     #: The data that its parameters are computed from, in words.
-    from_data: tuple[str, ...] = field(default=())
+    from_data: tuple[str, ...] = ()
+    #: The variables that its width depends on.
+    widened_by: tuple[str, ...] = ()
+    #: Whether it has a parent that the data see only through it or its like.
+    learnt: bool = False
+    #: The Potentials that would reshape it, if they are part of the prior, which is not known.
+    guessed: tuple[str, ...] = ()
+    #: The ends of its support, where it has some and the model gives it no transform.
+    bounds: tuple[float | None, float | None] | None = None
+    #: What it is stretched about, in the sampler's coordinates.
+    centre: Numbers = None
+    #: How far a uniform's range can grow downwards and upwards, in multiples of itself.
+    room: tuple[float, float] = (math.inf, math.inf)
 
     @property
     def size(self) -> int:
@@ -62,6 +76,19 @@ class Prior:
     @property
     def kind(self) -> Kind:
         return self.leaves[0].kind
+
+    @property
+    def is_stretched(self) -> bool:
+        return bool(self.leaves) and self.kind is STRETCHED
+
+    @property
+    def centred_on_zero(self) -> bool:
+        """As a hierarchy's offsets are."""
+        if not self.leaves or self.outer or self.conditional:
+            return False
+        centred = ("Normal", "StudentT", "Cauchy", "Laplace", "Logistic", "ZeroSumNormal")
+        location = self.leaves[0].stated.get(self.kind.location, 0)
+        return self.kind.name in centred and not np.any(location)
 
     @property
     def conditional(self) -> bool:
@@ -102,7 +129,17 @@ class Prior:
             return Dials(tilt=amount * (np.arange(len(widths)) != np.argmax(widths)))
         if index is not None:
             amount = amount * (np.arange(self.size) == index).reshape(self.shape)
+        if self.kind.name == "Uniform":
+            return self._turned_uniform(np.exp(amount))
         return Dials(**{dial: amount if dial == "shift" else np.exp(amount)})
+
+    def _turned_uniform(self, factor: Numbers) -> Dials:
+        """About its middle or from its lower end, as far as there is room."""
+        lower, upper = (self.leaves[0].stated[end] for end in ("lower", "upper"))
+        share = np.where(is_anchored(lower, upper), 0, 0.5)
+        below = np.minimum(share * (factor - 1), self.room[0])
+        above = np.minimum((1 - share) * (factor - 1), self.room[1])
+        return Dials(shift=-below * (upper - lower), stretch=1 + below + above)
 
     def _turned_multivariate(self, dial: str, amount: Numbers, index: int | None) -> Dials:
         identity = np.eye(self.shape[-1])
@@ -155,6 +192,11 @@ class Prior:
     def text(self, dials: Dials = STATED, index: int | None = None) -> str:
         """Such as ``Normal(mu=0, sigma=0.25)``."""
         values = self.parameters(dials, index)
+        if self.is_stretched:
+            by, about = shown(values[0]["by"]), shown(values[0]["about"])
+            return (
+                self.written if by == "1" else f"Stretched({self.written}, by={by}, about={about})"
+            )
         if self._is_multivariate and index is not None:
             leaf = self.leaves[0]
             random = {{"cov": "sigma"}.get(key, key): text for key, text in leaf.random.items()}
@@ -171,6 +213,11 @@ class Prior:
         return calls[0] if len(calls) == 1 else f"{calls[0][:-1]}, sd_dist={calls[1]})"
 
 
+def is_anchored(lower: Numbers, upper: Numbers) -> Numbers:
+    """A range that starts at 0, or just above, is a scale's, which must not turn negative."""
+    return (lower >= 0) & (lower <= upper / 5)
+
+
 def _entry_of(multivariate: Parameters, index: int) -> Parameters:
     sds = np.sqrt(np.diag(multivariate["cov"]))
     return {"mu": np.broadcast_to(multivariate["mu"], sds.shape)[index], "sigma": sds[index]}
@@ -183,12 +230,16 @@ def _call(leaf: Leaf, values: Parameters) -> str:
         name, names = name.replace("Normal", "StudentT"), ["nu", *names]
     arguments = []
     for key in names:
+        stated, value = (
+            v ** (-1.0 if key in kind.inverted else 1) for v in (leaf.stated[key], values[key])
+        )
         if key in leaf.random:
-            text = _random(leaf.random[key], leaf.stated[key], values[key], key == "mu")
-        elif np.all(np.isinf(values[key])):
+            is_location = key in ("mu", kind.location)
+            text = _random(leaf.random[key], stated, value, is_location)
+        elif np.all(np.isinf(value)):
             continue
         else:
-            text = shown(1 / values[key] if key in kind.inverted else values[key])
+            text = shown(value)
         arguments.append(f"{kind.inverted.get(key, key)}={text}")
     return f"{name}({', '.join(arguments)})"
 
@@ -199,7 +250,7 @@ def _random(text: str, stated: Numbers, changed: Numbers, is_location: bool) -> 
     if is_location:
         shift = np.max(changed) - np.max(stated)
         return f"{text} {'+' if shift > 0 else '-'} {shown(abs(shift))}" if shift else text
-    return f"{shown(np.max(changed) / np.max(stated))} * {text}"
+    return f"{shown(np.max(changed) / np.max(stated))} * {text}".replace("* 1 /", "/")
 
 
 def shown(value: Numbers) -> str:

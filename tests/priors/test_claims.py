@@ -25,8 +25,8 @@ MOMA = {"successes": 14, "trials": 100}
     ("text", "read"),
     [
         ("b[wrist]<0", "b[wrist] < 0"),
-        ("−1e-3 ≤ b['wrist']", "b[wrist] > -0.001"),
-        ("2 >= 1|school[a b] > -.5", "-0.5 < 1|school[a b] < 2"),
+        ("−1e-3 ≤ b['wrist']", "b[wrist] >= -0.001"),
+        ("2 >= 1|school[a b] > -.5", "-0.5 < 1|school[a b] <= 2"),
         ("a[x>1] > 1", "a[x>1] > 1"),
         ("1 < a[x>1]", "a[x>1] > 1"),
         ("C(x)[T.2] ≠ 0", "C(x)[T.2] != 0"),

@@ -31,6 +31,8 @@ class Assumptions:
     #: A model's priors and predictions.
     priors: tuple[rows.WrittenPrior, ...] = ()
     predictions: tuple[rows.Predicted, ...] = ()
+    #: What each Potential is taken for, "prior" or "likelihood", where that is a guess.
+    guesses: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -83,6 +85,7 @@ class Conflicts:
     #: Of each quantity to all priors together, and to each prior alone with the worst first.
     sensitivity: dict[str, rows.Sensitivity] = field(default_factory=dict)
     sensitivity_by_prior: tuple[rows.PriorSensitivity, ...] = ()
+    cut_offs: tuple[rows.CutOff, ...] = ()
     conflicts_by_arm: dict[str, "Conflicts"] = field(default_factory=dict)
 
 
@@ -147,7 +150,9 @@ class Answers(Performance, OtherPriors, Conflicts, Worth, Assumptions, Conclusio
         source = self if row is None else row
         if self.claim.differs:
             factor = getattr(source, "bayes_factor", math.nan)
-            return None if math.isnan(factor) else factor >= 1
+            error = getattr(source, "bayes_factor_error", 0.0)
+            is_clear = factor >= 1 if math.isnan(error) else abs(factor - 1) >= 2 * error
+            return factor >= 1 if is_clear else None
         error = getattr(source, "claim_probability_error", 0.0)
         if not abs(source.claim_probability - self.threshold) >= 2 * error:
             return None

@@ -29,6 +29,8 @@ class Claim:
     upper: float = math.nan
     #: Whether it says only that the quantity is not ``bound``.
     differs: bool = False
+    #: Whether ``bound`` and ``upper`` themselves satisfy it, which matters for a count.
+    closed: tuple[bool, bool] = (False, False)
 
     @property
     def stated(self) -> bool:
@@ -74,7 +76,8 @@ class Claim:
     def holds(self, values: Array) -> Array:
         if self.differs:
             return np.not_equal(values, self.bound)
-        return (self.low < values) & (values < self.high)
+        at_an_end = [end for end, closed in zip(self.ends, self.closed, strict=False) if closed]
+        return ((self.low < values) & (values < self.high)) | np.isin(values, at_an_end)
 
     def probability(self, distribution: Tails) -> Array:
         if not self.has_probability:
@@ -93,7 +96,8 @@ class Claim:
         return below + (distribution.sf(self.high) if self.high < math.inf else 0.0)
 
     def __str__(self) -> str:
+        first, second = ("=" * closed for closed in self.closed)
         if not math.isnan(self.upper):
-            return f"{self.bound:.15g} < {self.label} < {self.upper:.15g}"
+            return f"{self.bound:.15g} <{first} {self.label} <{second} {self.upper:.15g}"
         sign = "!=" if self.differs else ">" if self.above else "<"
-        return f"{self.label} {sign} {self.bound:.15g}"
+        return f"{self.label} {sign}{first} {self.bound:.15g}"

@@ -11,6 +11,7 @@ from validation.core.claim import Claim
 
 _NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 _SIGN = r"[<>]=?|!=|[≤≥≠]"
+_CLOSED = ("<=", ">=", "≤", "≥")
 _MOST_LISTED = 12
 
 
@@ -40,25 +41,27 @@ def split_claim(text: str) -> Claim:
     Only the ends are read, since a label such as ``a[x>1]`` may hold any sign.
     """
     rest = re.sub(r"−(?=[\d.])", "-", text).strip()
-    # The sign of each comparison, as read from the label, and its number.
-    limits: list[tuple[str, float]] = []
+    # The sign of each comparison, as read from the label, its number, and whether that counts.
+    limits: list[tuple[str, float, bool]] = []
     if found := re.fullmatch(rf"(.+?)\s*({_SIGN})\s*({_NUMBER})", rest):
         rest = found[1]
-        limits.append((_direction(found[2]), float(found[3])))
+        limits.append((_direction(found[2]), float(found[3]), found[2] in _CLOSED))
     if found := re.fullmatch(rf"({_NUMBER})\s*({_SIGN})\s*(.+)", rest):
         rest = found[3]
         mirrored = {"<": ">", ">": "<", "!=": "!="}[_direction(found[2])]
-        limits.append((mirrored, float(found[1])))
-    if not all(math.isfinite(bound) for _, bound in limits):
+        limits.append((mirrored, float(found[1]), found[2] in _CLOSED))
+    if not all(math.isfinite(bound) for _, bound, _ in limits):
         raise InputError(f"the number in the claim {text!r:.80} is too large")
     size = re.fullmatch(r"abs\((.+)\)|\|(.+)\|", rest)
     match sorted(limits):
-        case [("<", reach)] if size:
-            return _interval(text, (size[1] or size[2]).strip(), -reach, reach)
-        case [(sign, bound)]:
-            return Claim(rest, bound, above=sign != "<", differs=sign == "!=")
-        case [("<", high), (">", low)]:
-            return _interval(text, rest, low, high)
+        case [("<", reach, closed)] if size:
+            return _interval(text, (size[1] or size[2]).strip(), -reach, reach, (closed, closed))
+        case [(sign, bound, closed)]:
+            return Claim(
+                rest, bound, above=sign != "<", differs=sign == "!=", closed=(closed, False)
+            )
+        case [("<", high, at_high), (">", low, at_low)]:
+            return _interval(text, rest, low, high, (at_low, at_high))
         case []:
             return Claim(rest)
     raise _usage(text, rest)
@@ -68,10 +71,10 @@ def _direction(sign: str) -> str:
     return {"≤": "<", "≥": ">", "≠": "!=", "!": "!="}.get(sign[0], sign[0])
 
 
-def _interval(text: str, label: str, low: float, high: float) -> Claim:
+def _interval(text: str, label: str, low: float, high: float, closed: tuple[bool, bool]) -> Claim:
     if low >= high:
         raise InputError(f"no value satisfies the claim {text!r:.80}")
-    return Claim(label, low, upper=high)
+    return Claim(label, low, upper=high, closed=closed)
 
 
 def _usage(text: object, label: str) -> InputError:

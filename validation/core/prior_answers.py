@@ -38,7 +38,8 @@ class WrittenPrior:
     #: Such as "Normal(mu=0, sigma=1)".
     text: str
     entries: int
-    #: "prior", "group" (a hierarchy's lower level, which is left as it is), "flat" or "potential".
+    #: "prior", "flat" or "potential"; or one that is left as it is, "prediction" or "group" (a
+    #: hierarchy's lower level).
     role: str
     note: Finding | None = None
 
@@ -79,6 +80,7 @@ class Predicted:
 class Diagnostics:
     """Of the fit under the stated priors."""
 
+    #: Or independent sets of weighted points.
     chains: int
     #: In each chain.
     draws: int
@@ -90,6 +92,10 @@ class Diagnostics:
     target_accept: float
     #: Why nothing may be concluded from the draws.
     trouble: Finding | None = None
+    #: "importance sampling", which has no R-hat or ``target_accept``, or the chains' sampler.
+    method: str = "NUTS"
+    #: How many the search found; 0 where only the chains' own starts could seek them.
+    modes: int = 0
 
 
 @dataclass(frozen=True)
@@ -100,6 +106,8 @@ class BayesFactor:
     bound: str | None = None
     #: The point that the claim is set against; None for the claim's opposite.
     point: float | None = None
+    #: The other parameters whose prior, given that point, is not the one written.
+    other_priors: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -141,6 +149,17 @@ class Conflict:
     @property
     def found(self) -> bool:
         return self.p_value < CONFLICT_LEVEL
+
+
+@dataclass(frozen=True)
+class CutOff:
+    """A bound of a prior, beyond which the data are far more probable."""
+
+    label: str
+    bound: float
+    #: Where they are, and at least how much more, as a log.
+    preferred: float
+    log_ratio: float
 
 
 @dataclass(frozen=True)
@@ -207,6 +226,8 @@ class Answer:
     bayes_factor: float = math.nan
     #: Only where the claim's probability does not decide alone, as with several criteria.
     accepted: bool | None = None
+    #: nan where ``bayes_factor`` is only a lower bound.
+    bayes_factor_error: float = 0.0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -271,6 +292,8 @@ class TippingPoint:
     #: For a weight: the vague part, and its weight at the tipping point, which may be tiny.
     against: str | None = None
     vague_weight: float = math.nan
+    #: "below" or "above" for each end of ``searched`` at which the search stopped short.
+    undecided: tuple[str, ...] = ()
     #: Of the claim's probability; of its Bayes factor, if it is against a point.
     curve: ErrorCurve | None = field(default=None, metadata=FIGURE, compare=False)
 

@@ -14,6 +14,7 @@ from validation.core.prior_answers import (
 
 #: A type I error this many times the threshold's own leads the report.
 _INFLATED = 2
+_MOST_CUT_OFFS = 3
 
 
 def findings(check: Answers) -> tuple[Finding, ...]:
@@ -50,7 +51,9 @@ def _of_conflict(checked: Conflicts, arm: str | None) -> Iterator[Finding]:
 def _of_power_scaling(check: Answers) -> Iterator[Finding]:
     """A model has no exact check of conflict, so priorsense's diagnosis takes its place."""
     ranked = sorted(check.sensitivity, key=lambda label: -check.sensitivity[label].prior)
-    flagged = False
+    flagged = bool(check.cut_offs)
+    for each in check.cut_offs[:_MOST_CUT_OFFS]:
+        yield Finding("cut off", each.label, details={"cut_off": each})
     for kind, diagnosis in (("sensitive", POSSIBLE_CONFLICT), ("strong prior", STRONG_PRIOR)):
         labels = [label for label in ranked if check.sensitivity[label].diagnosis == diagnosis]
         alone = [row for row in check.sensitivity_by_prior if row.diagnosis == diagnosis]
@@ -91,6 +94,8 @@ def _of_other_priors(check: Answers) -> Iterator[Finding]:
     frames.sort(key=lambda frame: round(abs(math.log(frame.strength)), 9))
     if further := [*frames[:1], *(row for row in powers if row.part == "likelihood")]:
         yield Finding("reversed further", details={"rows": further, "also": tipped or priors})
+    if check.cut_short:
+        yield Finding("cut short")
     if stated is None:
         return
     if same := [row for row in others if check.decision(row) == stated]:
@@ -100,8 +105,6 @@ def _of_other_priors(check: Answers) -> Iterator[Finding]:
         yield Finding("too close", details={"rows": close})
     if unsound := [row for row in undecided if row.trouble]:
         yield Finding("unsound refits", details={"rows": unsound})
-    if check.cut_short:
-        yield Finding("cut short")
 
 
 def nearest_first(points: tuple[TippingPoint, ...]) -> list[TippingPoint]:

@@ -25,6 +25,8 @@ from validation.references.importance.weighing import weigh
 
 #: Up to this many dimensions, importance sampling is tried before the chains.
 _FEW = 16
+#: In so few, chains seldom succeed where it fails, and are not tried for one refit among many.
+_VERY_FEW = 4
 #: Short chains from the prior stand in for the search where that is too large.
 _SCOUTS, _SCOUT_TUNE, _SCOUT_DRAWS = 16, 150, 20
 #: A chain whose log density is lower by this, and by 1 for each dimension, has no weight.
@@ -101,7 +103,8 @@ def posterior_draws(
     if len(modes.weighty) == 1 and (near.chains if near else size > _FEW):
         methods.reverse()
     first = methods[0]()
-    if not first.doubts or not modes.complete:
+    is_hopeless = not modes.complete or (near and not near.chains and size <= _VERY_FEW)
+    if not first.doubts or is_hopeless:
         return first
     second = methods[1]()
     # What chains say is wrong is what users know how to mend.

@@ -119,7 +119,8 @@ class Weighted(Distribution):
         return above[np.searchsorted(values, x, side="right")]
 
     def ppf(self, q: Array) -> Array:
-        return np.interp(q, self._levels, self._ordered[0], left=None, right=None)[()]
+        found = np.interp(q, self._levels, self._ordered[0])
+        return (np.round(found) if self._is_whole else found)[()]
 
     def isf(self, q: Array) -> Array:
         return self.ppf(np.subtract(1, q))
@@ -137,6 +138,8 @@ class Weighted(Distribution):
 
     def hdr(self, probability: float = 0.95) -> Array:
         probability = checks.probability("probability", probability)
+        if self._is_whole:
+            return self._likeliest(probability)
         low, high = self._shortest(probability)
         edges = self.ppf(np.linspace(0, 1, 201))
         inside = np.zeros(200, bool)
@@ -145,6 +148,21 @@ class Weighted(Distribution):
         # Noise breaks up a single interval too, but hardly shortens it.
         several = 0 < np.diff(region).sum() < 0.85 * (high - low)
         return region if several else np.array([[low, high]])
+
+    def _likeliest(self, probability: float) -> Array:
+        """The fewest whole numbers that hold it, or their range if they are many."""
+        values, weights = self._ordered
+        numbers, first = np.unique(values, return_index=True)
+        masses = np.add.reduceat(weights, first)
+        order = np.argsort(-masses)
+        inside = np.sort(numbers[order[: np.searchsorted(masses[order].cumsum(), probability) + 1]])
+        runs = np.split(inside, np.flatnonzero(np.diff(inside) > 1) + 1)
+        several = [[run[0], run[-1]] for run in runs]
+        return np.array(several if len(runs) <= 3 else [self._shortest(probability)])
+
+    @cached_property
+    def _is_whole(self) -> bool:
+        return bool(abs(self.values).max() < 1e9 and not (self.values % 1).any())
 
     def draw(self, shape: Shape, rng: np.random.Generator) -> Array:
         return self.ppf(rng.random(shape))

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 
 from validation.core.summaries import Interval, MarginalSummary
-from validation.text.wording import number
+from validation.text.wording import estimated, number
 
 
 def percentage(level: float) -> str:
@@ -110,8 +110,15 @@ def moments(mean: float, sd: float, interval: Interval, sampled: bool = False) -
     """The cells for a mean, an sd and an interval. Those from draws show fewer digits."""
     width = interval[1] - interval[0]
     if sampled:
-        return [rounded(mean, width), number(sd, digits=2), rounded_span(interval, width)]
+        centre = (
+            rounded(mean, max(width, sd, key=_size)) if math.isfinite(mean) else estimated(mean)
+        )
+        return [centre, estimated(sd, digits=2), rounded_span(interval, width)]
     return [number(mean, width / 4), number(sd), span(interval)]
+
+
+def _size(value: float) -> float:
+    return value if math.isfinite(value) else 0.0
 
 
 def rounded(value: float, width: float) -> str:
@@ -121,6 +128,8 @@ def rounded(value: float, width: float) -> str:
 
 def rounded_span(ends: Sequence[float], width: float) -> str:
     """An end far nearer to 0 than the interval is wide keeps two digits of its own."""
+    if all(abs(end) < 1e9 and end % 1 == 0 for end in ends):
+        return " to ".join(f"{end:.0f}" for end in ends)
     return " to ".join(
         number(end, digits=2) if abs(end) < width / 10 and ends[0] > 0 else rounded(end, width)
         for end in ends

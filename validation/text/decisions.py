@@ -7,6 +7,7 @@ from validation.core.prior_answers import (
     Alternative,
     Answer,
     BayesFactor,
+    Diagnostics,
     Scaled,
     Strength,
     TippingPoint,
@@ -24,7 +25,7 @@ from validation.text.amounts import (
     span,
     with_error,
 )
-from validation.text.wording import number
+from validation.text.wording import counted, number
 
 _DECIDED = {True: "accepted", False: "not accepted", None: "too close to call"}
 _FAVOURED = {True: "favoured", False: "not favoured", None: "undecided"}
@@ -55,7 +56,12 @@ def measure_name(check: Answers) -> str:
 def measure(check: Answers, row: Answer | Scaled) -> str:
     """What decides the claim under one prior."""
     if check.claim.differs and isinstance(row, Answer):
-        return "none" if math.isnan(row.bayes_factor) else large(row.bayes_factor)
+        factor, error = row.bayes_factor, row.bayes_factor_error
+        if math.isnan(factor):
+            return "none"
+        if math.isnan(error):
+            return f"above {large(float(f'{factor:.2g}'))}"
+        return with_error(factor, error) if error else large(factor)
     if math.isnan(row.claim_probability):
         return "none"
     error = row.claim_probability_error if isinstance(row, Answer) else 0.0
@@ -105,6 +111,18 @@ def estimate(check: Answers, after: Answer | MarginalSummary) -> str:
         f"the posterior {middle} of {check.named(check.claim.label)} is {shown} "
         f"({percentage(check.level)} credible interval {ends})"
     )
+
+
+def how_fitted(fit: Diagnostics) -> str:
+    """Such as "NUTS (4 chains of 4,000 draws, no divergences, largest R-hat 1.001)"."""
+    if math.isnan(fit.r_hat):
+        details = [f"{fit.chains * fit.draws:,} weighted points"]
+    else:
+        details = [f"{counted(fit.chains, 'chain')} of {counted(fit.draws, 'draw')}"]
+        details += ["no divergences", f"largest R-hat {fit.r_hat:.3f}"]
+    search = f"a search that found {counted(fit.modes, 'mode')}"
+    after = f"after {search}" if fit.modes else "with no search for modes beyond the chains' starts"
+    return f"{fit.method} ({', '.join(details)}), {after}"
 
 
 def is_counted(check: Answers) -> bool:

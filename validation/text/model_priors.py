@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from validation.core.findings import Finding
+from validation.text import verdict
 from validation.text.findings import Phrases
 
 
@@ -30,6 +31,8 @@ def _note(one: str, several: str) -> Callable[[Finding], str]:
 
 
 PHRASES: Phrases = {
+    # Why a posterior could not be integrated.
+    **verdict.PHRASES,
     "divergences": _divergences,
     "chains disagree": (
         "The chains disagree about {label} (R-hat {size:.2f}). The posterior may have several "
@@ -63,10 +66,10 @@ PHRASES: Phrases = {
         "The priors of {} are flat: they predict nothing, and have no width to vary.",
     ),
     "potential": _note(
-        "The Potential {} involves no data, so it counts as a prior. It is power-scaled, but has "
-        "no hyperparameters to vary.",
-        "The Potentials {} involve no data, so they count as priors. They are power-scaled, but "
-        "have no hyperparameters to vary.",
+        "The Potential {} counts as a prior. It is power-scaled, but has no hyperparameters to "
+        "vary.",
+        "The Potentials {} count as priors. They are power-scaled, but have no hyperparameters to "
+        "vary.",
     ),
     "from the data": _note(
         "The prior of {} was computed from the data, and is taken here as fixed. It has seen the "
@@ -75,7 +78,7 @@ PHRASES: Phrases = {
         "the data, so a conflict is less likely to show.",
     ),
     "unknown kind": _note(
-        "The prior of {} has no known centre or width, so it is only power-scaled.",
-        "The priors of {} have no known centre or width, so they are only power-scaled.",
+        "The prior of {} cannot be widened or narrowed, so it is only power-scaled.",
+        "The priors of {} cannot be widened or narrowed, so they are only power-scaled.",
     ),
 }

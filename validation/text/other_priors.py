@@ -113,7 +113,9 @@ def _tipping_table(check: Answers) -> Iterator[Block]:
         points = tipping_points(check)[:_MOST_ROWS]
         names = [f"the {point.quantity} for {point.variable}" for point in idle]
         if names:
-            yield f"No tipping point was found in the range searched of {some(names, 4)}."
+            short = [name for name, point in zip(names, idle, strict=True) if point.undecided]
+            note = f"; the search stopped short for {some(short, 4)}" if short else ""
+            yield f"No tipping point was found in the range searched of {some(names, 4)}{note}."
     if not points:
         return
     goal = "1" if check.claim.differs else check.threshold
@@ -133,12 +135,16 @@ def _tipping_row(check: Answers, point: TippingPoint) -> list[str]:
     quantity = (
         quantity.removeprefix("the ").replace("prior's", "prior").removesuffix(" of the prior")
     )
-    if point.accepted_above is None:
-        low, high = (number(end, digits=3) for end in point.searched)
-        always = {True: "always", False: "never", None: "too close to call"}[check.decision()]
-        return [quantity, number(point.stated), f"nowhere from {low} to {high}", always]
-    side = "above it" if point.accepted_above else "below it"
-    return [quantity, *decisions.tipping_values(point), side]
+    low, high = (number(end, abs(end - point.stated), digits=3) for end in point.searched)
+    gaps = [f"undecided {side} {low if side == 'below' else high}" for side in point.undecided]
+    if point.accepted_above is not None:
+        side = "above it" if point.accepted_above else "below it"
+        return [quantity, *decisions.tipping_values(point), "; ".join([side, *gaps])]
+    always = {True: "always", False: "never", None: "too close to call"}[check.decision()]
+    if low == high:
+        return [quantity, number(point.stated), "undecided", "undecided"]
+    where = "; ".join([f"nowhere from {low} to {high}", *gaps])
+    return [quantity, number(point.stated), where, f"{always} in that range" if gaps else always]
 
 
 def _power_scaling(check: Answers) -> Iterator[Block]:

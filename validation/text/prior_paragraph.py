@@ -18,11 +18,7 @@ def paragraph(check: Answers) -> str:
 
 def _methods(check: Answers) -> Iterator[str]:
     if fit := check.fit:
-        yield (
-            f"We fitted the model by NUTS ({counted(fit.chains, 'chain')} of "
-            f"{counted(fit.draws, 'draw')}, no divergences, largest R-hat {fit.r_hat:.3f})"
-            f"{_written(check)}."
-        )
+        yield f"We fitted the model{_written(check)} by {decisions.how_fitted(fit)}."
     else:
         call = short_call(check.prior_call, 4)
         which = "conjugate priors" if check.worth_by_arm else "a conjugate prior"
@@ -41,7 +37,7 @@ def _written(check: Answers) -> str:
     written = [f"{each.variable} ~ {each.text}" for each in check.priors]
     if not 0 < len(written) <= _MOST_WRITTEN:
         return ""
-    return f", with {listed(written)}"
+    return f", with {listed(written)},"
 
 
 def _steps(check: Answers) -> Iterator[str]:

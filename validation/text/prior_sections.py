@@ -23,7 +23,7 @@ from validation.text.amounts import (
     with_error,
 )
 from validation.text.blocks import Block, Code, Section, TextTable
-from validation.text.wording import counted, interval, number
+from validation.text.wording import estimated, interval, number
 
 _MOST_ROWS = 15
 #: For each section, what to call the answers that it may have to do without.
@@ -50,6 +50,7 @@ _SUBJECTS = {
         "borrowing": "check of the informative part",
         "sensitivity": "sensitivity to power-scaling",
         "sensitivity_by_prior": "sensitivity to each prior",
+        "cut_offs": "check of the priors' bounds",
     },
     "others": {"power_scaling": "power-scaling", "strengths": "slider"},
     "helps": {
@@ -123,7 +124,8 @@ def _assumed(check: Answers) -> Iterator[Block]:
     if check.prior:
         labels = posteriors.labels_shown(check.prior, check.claim.label)
         header = ["parameter", *summary_header(check.level)]
-        rows = [[check.named(k), *summary_cells(check.prior[k], bool(check.fit))] for k in labels]
+        sampled = {k: bool(check.fit) and not check.prior[k].exact for k in labels}
+        rows = [[check.named(k), *summary_cells(check.prior[k], sampled[k])] for k in labels]
         if not check.fit:
             header.append("variance")
             for row, label in zip(rows, labels, strict=True):
@@ -151,6 +153,7 @@ def _together(predicted: Predicted) -> str:
 
 def _written_priors(check: Answers) -> Iterator[Block]:
     roles = {"group": "a lower level, left as it is", "flat": "flat", "potential": "a Potential"}
+    roles["prediction"] = "a prediction, left as it is"
     rows = [
         [each.variable, each.text, f"{each.entries:,}", roles.get(each.role, "top level")]
         for each in check.priors[: 2 * _MOST_ROWS]
@@ -159,6 +162,8 @@ def _written_priors(check: Answers) -> Iterator[Block]:
     yield TextTable(["variable", "prior", "entries", "role"], rows, caption)
     notes = [priors.model_finding(each.note) for each in check.priors if each.note]
     yield from notes[:_MOST_ROWS]
+    for name, role in check.guesses.items():
+        yield f"The Potential {name} is taken for part of the {role}, which the model does not say."
 
 
 def _before(check: Answers, label: str) -> str:
@@ -191,9 +196,8 @@ def _concluded(check: Answers) -> Iterator[Block]:
         yield _predicted(check, "posterior", check.prediction)
     if fit := check.fit:
         yield (
-            f"The fit has {counted(fit.chains, 'chain')} of {counted(fit.draws, 'draw')}, with no "
-            f"divergences and a largest R-hat of {fit.r_hat:.3f}. For {check.claim.label} they are "
-            f"worth {fit.ess:,.0f} independent draws."
+            f"The fit is by {decisions.how_fitted(fit)}. For {check.claim.label} it is worth "
+            f"{fit.ess:,.0f} independent draws."
         )
     pooled = bool(check.group_checks)
     yield from posteriors.tables(check, check.claim.label, pooled=pooled, sampled=bool(check.fit))
@@ -226,7 +230,7 @@ def _worth(check: Answers) -> Iterator[Block]:
             [
                 check.named(row.label),
                 with_error(row.weight, row.error),
-                number(row.prior_sd, digits=digits + 1),
+                (estimated if check.fit else number)(row.prior_sd, digits=digits + 1),
                 number(row.posterior_sd, digits=digits),
             ]
             for row in [*check.weights[:_MOST_ROWS], *claimed]
@@ -240,7 +244,7 @@ def _conflict(check: Answers) -> Iterator[Block]:
     for arm, conflicts in by_arm.items():
         if conflicts.conflict.checks:
             yield from _predictive_check(check, conflicts, arm)
-    yield from priors.said(check, "absorbed", "sensitive", "strong prior", "insensitive")
+    yield from priors.said(check, "absorbed", "cut off", "sensitive", "strong prior", "insensitive")
     if priors.said(check, *priors.CONFLICTS):
         yield (
             "What to do: check that the prior is on the data's scale and in their units. If it "

@@ -15,9 +15,11 @@ from validation.text.amounts import (
     chance_is,
     data_amount,
     figure,
+    large,
     listed,
     of_chance,
     percentage,
+    rounded,
     some,
     span,
     with_error,
@@ -27,7 +29,7 @@ from validation.text.wording import counted, number
 
 #: The kinds of finding that undermine the conclusion, and so come before it.
 IN_GROUPS = ("conflict in groups", "absorbed in group", "reversed in group")
-CONFLICTS = ("conflict", "absorbed", "sensitive")
+CONFLICTS = ("conflict", "absorbed", "cut off", "sensitive")
 WARNINGS = (*CONFLICTS, "type I error", "reversed")
 #: Those that follow it.
 OTHER_PRIORS = ("decided elsewhere", "tips", "reversed further", "unchanged", "too close")
@@ -56,7 +58,13 @@ def title(check: Answers) -> str:
         if ("reversed in group" if groups else "reversed") in kinds:
             text += ", but that depends on the prior"
         found.append(text)
-    conflicts = kinds & {"conflict", "absorbed", "conflict in groups", "absorbed in group"}
+    conflicts = kinds & {
+        "conflict",
+        "absorbed",
+        "cut off",
+        "conflict in groups",
+        "absorbed in group",
+    }
     if conflicts or absurdities(check, _RULED_OUT):
         found.append("prior and data conflict")
     elif "sensitive" in kinds:
@@ -182,7 +190,10 @@ def worths(check: Answers) -> list[str]:
         return []
     label, heaviest = check.claim.label, check.weights[0]
     if heaviest.weight < 0.01:
-        return ["The priors have under 1% of the weight in the posterior of each parameter."]
+        weighed = {row.label.partition("[")[0] for row in check.weights}
+        left = [p.variable for p in check.priors if p.role == "prior" and p.variable not in weighed]
+        but = f" but {some(left, _MOST_NAMED)}, for which no weight was found" if left else ""
+        return [f"The priors have under 1% of the weight in the posterior of each parameter{but}."]
     share = f"{_share(heaviest.weight)} of the weight in the posterior"
     text = f"The prior has {share} of {heaviest.label}."
     if len(check.weights) > 1:
@@ -313,9 +324,35 @@ def _strong_prior(check: Answers, finding: Finding) -> str:
 
 
 def _insensitive(check: Answers, finding: Finding) -> str:
-    return (
+    text = (
         "Power-scaling found no conflict between priors and data: the largest prior sensitivity "
-        f"is {finding.size:.3f}, for {finding.label}, where 0.05 would be flagged."
+        f"is {finding.size:.3f}, for {finding.label}, where 0.05 would be flagged"
+    )
+    if flat := [row.variable for row in check.sensitivity_by_prior if row.prior < 1e-6]:
+        text += f"; it cannot test {_prior_on(flat)}, which no power changes"
+    if check.guesses:
+        taken = [
+            f"the Potential {name} for part of the {role}" for name, role in check.guesses.items()
+        ]
+        text += f"; it takes {some(taken, 3)}"
+    return f"{text}."
+
+
+def _prior_on(variables: Sequence[str]) -> str:
+    return f"the {'prior' if len(variables) == 1 else 'priors'} on {some(variables, _MOST_NAMED)}"
+
+
+def _cut_off(check: Answers, finding: Finding) -> str:
+    found = finding.details["cut_off"]
+    scale = abs(found.preferred - found.bound)
+    bound, preferred = (rounded(x, 10 * scale) for x in (found.bound, found.preferred))
+    times = (
+        "a million" if found.log_ratio > 14 else large(float(f"{math.exp(found.log_ratio):.1g}"))
+    )
+    return (
+        f"The prior and the data conflict: the prior on {found.label} ends at {bound}, and that "
+        f"bound cuts off the data, which are {'over' if found.log_ratio > 14 else 'about'} {times} "
+        f"times as probable at {preferred}. The prior, not the data, sets its posterior."
     )
 
 
@@ -398,7 +435,20 @@ def _reversed_further(check: Answers, finding: Finding) -> str:
 
 def _unchanged(check: Answers, finding: Finding) -> str:
     names = [row.name for row in finding.details["rows"]]
-    return f"The decision is unchanged under {_priors(names)}."
+    return f"The decision is unchanged under {_priors(names)}{''.join(_untested(check))}."
+
+
+def _untested(check: Answers) -> Iterator[str]:
+    """What a model's check did not try, as clauses of the sentence that reassures."""
+    tried = {row.variable for row in check.alternatives if not row.trouble}
+    left = [each for each in check.priors if each.variable not in tried]
+    if top := [each.variable for each in left if each.role not in ("group", "prediction")]:
+        yield f"; {_prior_on(top)} {'was' if len(top) == 1 else 'were'} not varied"
+    if lower := [each.variable for each in left if each.variable not in top]:
+        yield f"; the lower-level distribution of {some(lower, _MOST_NAMED)} was left as it is"
+    if short := [point.variable for point in check.tipping_points if point.undecided]:
+        whose = _prior_on(list(dict.fromkeys(short)))
+        yield f"; the search for a tipping point in {whose} stopped short"
 
 
 def _too_close(check: Answers, finding: Finding) -> str:
@@ -424,6 +474,7 @@ PHRASES: dict[str, Callable[[Answers, Finding], str]] = {
     "conflict": _conflict,
     "absorbed": _absorbed,
     "no conflict": _no_conflict,
+    "cut off": _cut_off,
     "sensitive": _sensitive,
     "strong prior": _strong_prior,
     "insensitive": _insensitive,

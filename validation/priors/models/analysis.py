@@ -5,9 +5,8 @@ from collections import defaultdict
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import cached_property, partial
+from itertools import product
 from typing import Any
-
-import numpy as np
 
 from conjugate import InputError, UndefinedError
 from mcmc_models.errors import ModelError
@@ -22,29 +21,31 @@ from validation.core.analysis import (
     Worth,
 )
 from validation.core.findings import Finding
-from validation.core.prior_answers import Alternative, Diagnostics, Predicted, WrittenPrior
+from validation.core.prior_answers import Alternative, CutOff, Diagnostics, Predicted, WrittenPrior
 from validation.core.runner import Progress
 from validation.core.seeds import resolve_seed, stream
 from validation.core.settings import count
 from validation.core.summaries import MarginalSummary
-from validation.exact.marginals import summarise
-from validation.priors.models import fits, slider
+from validation.priors.models import slider
 from validation.priors.models.bayes_factor import Factors
-from validation.priors.models.draws import Draws
+from validation.priors.models.bounds import cut_offs
+from validation.priors.models.draws import Draws, summary_of
 from validation.priors.models.inquiry import Inquiry
 from validation.priors.models.opening import Reading
 from validation.priors.models.operating import Repeats
-from validation.priors.models.pool import STATED
+from validation.priors.models.pool import STATED, Pool
 from validation.priors.models.predictions import DATA_SETS, predictions
 from validation.priors.models.sensitivity import PowerScaling
 from validation.priors.models.survey import Survey, answer, no_answer
-from validation.priors.models.variants import Outcome
 from validation.priors.models.weights import weights
+from validation.references.chains import EFFORTS
 from validation.text.amounts import listed, some
 
 _MOST_DRAWS = 100_000
 #: Compiling and fitting, the Bayes factor, predictions, power-scaling and the slider.
 _STAGES = 5
+#: Over the priors, in search of other answers.
+_PASSES = 3
 
 
 class ModelAnalysis:
@@ -61,6 +62,7 @@ class ModelAnalysis:
         seed: int | None,
         draws: int = 1000,
         refits: int = 30,
+        potentials: Mapping[str, str] | None = None,
         truth: Any = None,
         replicates: int | None = None,
         workers: int | None = None,
@@ -72,7 +74,10 @@ class ModelAnalysis:
         self._draws = count("draws", draws, 250, _MOST_DRAWS)
         self._refits = count("refits", refits, 0)
         self._threshold, self._level, self._seed = threshold, level, resolve_seed(seed)
-        self._reading = Reading(model, claim)
+        if not isinstance(potentials, Mapping | None):
+            raise InputError(f'potentials must be like {{"name": "prior"}}, not {potentials!r:.60}')
+        self._reading = Reading(model, claim, potentials or {})
+        self._potentials = potentials or {}
         self._others = {name: self._read_other(name, each) for name, each in alternatives.items()}
         self._repeats = None
         if truth is not None:
@@ -84,7 +89,9 @@ class ModelAnalysis:
     def _read_other(self, name: str, model: Any) -> Reading:
         claim = self._reading.claim
         try:
-            return Reading(model, str(claim) if claim.stated else claim.label)
+            own = getattr(model, "named_vars", ())
+            potentials = {key: role for key, role in self._potentials.items() if key in own}
+            return Reading(model, str(claim) if claim.stated else claim.label, potentials)
         except InputError as error:
             raise InputError(f"under {name}: {error}") from None
 
@@ -94,7 +101,7 @@ class ModelAnalysis:
     @cached_property
     def _inquiry(self) -> Inquiry:
         changeable = sum(prior.changeable for prior in self._reading.priors.values())
-        self._bar.expect(_STAGES + changeable + len(self._others))
+        self._bar.expect(_STAGES + _PASSES * changeable + len(self._others))
         inquiry = self._open(self._reading)
         self._bar.advance()
         return inquiry
@@ -102,6 +109,10 @@ class ModelAnalysis:
     @cached_property
     def _factors(self) -> Factors:
         return Factors(self._inquiry)
+
+    @cached_property
+    def _cut_offs(self) -> tuple[CutOff, ...]:
+        return cut_offs(self._inquiry)
 
     def conclusion(self, ask: Asker) -> Conclusion:
         inquiry = self._inquiry
@@ -113,10 +124,10 @@ class ModelAnalysis:
             "n": sum(self._reading.observation_counts) or math.nan,
             "outcome": listed(observed) if 0 < len(observed) <= 3 else "",
             "prior_call": _written(self._reading.priors),
-            "fit": _diagnostics(inquiry.pool.first),
+            "fit": _diagnostics(inquiry.pool),
             "seed": self._seed,
         }
-        if inquiry.pool.first.trouble:
+        if inquiry.pool.trouble:
             return Conclusion(**common)
         evidence = curve = None
         if inquiry.claim.stated:
@@ -137,13 +148,13 @@ class ModelAnalysis:
 
     def _posteriors(self) -> dict[str, MarginalSummary]:
         inquiry = self._inquiry
-        found = {inquiry.claim.label: summarise(inquiry.posterior.distribution, self._level)}
+        found = {inquiry.claim.label: summary_of(inquiry.posterior, self._level)}
         for label, column in inquiry.varying(self._reading.listed).items():
-            found[label] = summarise(Draws.equally(column).distribution, self._level)
+            found.setdefault(label, summary_of(Draws.equally(column), self._level))
         return found
 
     def assumptions(self, ask: Asker) -> Assumptions:
-        inquiry, priors = self._inquiry, self._reading.priors
+        inquiry, priors, reader = self._inquiry, self._reading.priors, self._reading.reader
         summaries = ask("prior", self._priors, None)
         probability, error = math.nan, 0.0
         if summaries and inquiry.claim.has_probability:
@@ -155,6 +166,7 @@ class ModelAnalysis:
             prior_claim_probability=probability,
             prior_claim_probability_error=error,
             priors=_as_written(priors),
+            guesses={name: reader.potentials[name] for name in reader.guessed},
             predictions=predicted,
         )
 
@@ -181,7 +193,7 @@ class ModelAnalysis:
         return predictions(model.target({}), rows, rng)
 
     def worth(self, ask: Asker) -> Worth:
-        rows = ask("weights", partial(weights, self._inquiry), ())
+        rows = ask("weights", lambda: weights(self._inquiry, self._cut_offs), ())
         own = (row.weight for row in rows if row.label == self._inquiry.claim.label)
         return Worth(weights=rows, prior_weight=next(own, math.nan))
 
@@ -192,7 +204,9 @@ class ModelAnalysis:
         alone = ask("sensitivity_by_prior", scaling.each_alone, ()) if scaling else ()
         self._bar.advance()
         return Conflicts(
-            sensitivity=scaling.together if scaling else {}, sensitivity_by_prior=alone
+            sensitivity=scaling.together if scaling else {},
+            sensitivity_by_prior=alone,
+            cut_offs=ask("cut_offs", lambda: self._cut_offs, ()),
         )
 
     def other_priors(self, ask: Asker) -> OtherPriors:
@@ -205,10 +219,10 @@ class ModelAnalysis:
             self._bar.advance()
         strengths = ask("strengths", partial(slider.strengths, inquiry, self._factors), ())
         self._bar.advance()
-        self._bar.expect(len(inquiry.parts))
+        self._bar.expect(_PASSES * len(inquiry.parts))
         survey = Survey(inquiry, self._factors, self._refits)
-        for part in inquiry.parts:
-            ask(f"other priors for {part.label}", partial(survey.cover, part), None)
+        for stage, part in product(survey.stages, inquiry.parts):
+            ask(f"other priors for {part.label}", partial(stage, part), None)
             self._bar.advance()
         ask("tipping_points", survey.require_tipping_points, None)
         return OtherPriors(
@@ -221,11 +235,10 @@ class ModelAnalysis:
         )
 
     def _row(self, name: str, kind: str, call: str, inquiry: Inquiry) -> Alternative:
-        if trouble := inquiry.pool.first.trouble:
+        if trouble := inquiry.pool.trouble:
             return Alternative(**vars(no_answer(call, trouble)), name=name, kind=kind)
         factors = self._factors if inquiry is self._inquiry else Factors(inquiry)
-        outcome = Outcome.of(inquiry, inquiry.posterior, "fit")
-        found = answer(call, outcome, self._level, factors.deciding(STATED))
+        found = answer(inquiry, call, inquiry.posterior, "fit", factors.deciding(STATED))
         return Alternative(**vars(found), name=name, kind=kind)
 
     def performance(self, ask: Asker) -> Performance:
@@ -233,8 +246,8 @@ class ModelAnalysis:
 
     def _performance(self) -> Performance:
         if self._repeats is None:
-            claim, mean = self._inquiry.claim, self._inquiry.posterior.mean.value
-            values = ", ".join([*(f"{end:g}" for end in claim.ends[:1]), f"{mean:.3g}"])
+            claim, median = self._inquiry.claim, self._inquiry.median
+            values = ", ".join([*(f"{end:g}" for end in claim.ends[:1]), f"{median:.3g}"])
             raise UndefinedError(
                 "they take hundreds of refits, so ask for them with the true values to try, as in "
                 f'truth=[{values}] or --truth="{values}"'
@@ -277,7 +290,7 @@ def _as_written(priors: Mapping[str, Prior]) -> tuple[WrittenPrior, ...]:
 
 
 def _kind_of_note(prior: Prior) -> str | None:
-    if prior.role is Role.GROUP or (prior.role is Role.FLAT and prior.reshaped):
+    if prior.role in (Role.GROUP, Role.PREDICTION) or (prior.role is Role.FLAT and prior.reshaped):
         return None
     if prior.role is not Role.PRIOR:
         return str(prior.role)
@@ -286,13 +299,20 @@ def _kind_of_note(prior: Prior) -> str | None:
     return None if prior.changeable else "unknown kind"
 
 
-def _diagnostics(fit: fits.Fit) -> Diagnostics:
+def _diagnostics(pool: Pool) -> Diagnostics:
+    fit, nan = pool.first, math.nan
+    modes = len(fit.modes.weighty) if fit.modes else 0
+    run = fit.chains
+    method = "NUTS" if fit.target.program.has_gradient else "PyMC's default step methods"
+    chains, draws, _ = (run or fit).points.shape
     return Diagnostics(
-        chains=fits.CHAINS,
-        draws=int(np.size(fit.values)) // fits.CHAINS,
-        divergences=fit.divergences,
-        r_hat=fit.r_hat,
-        ess=fit.ess,
-        target_accept=fits.EFFORTS[fit.effort].target_accept,
-        trouble=fit.trouble,
+        chains=chains,
+        draws=draws,
+        divergences=run.divergences if run else 0,
+        r_hat=run.r_hat if run else nan,
+        ess=run.ess if run else 1 / (fit.weights**2).sum() if draws else nan,
+        target_accept=EFFORTS[run.effort].target_accept if run else nan,
+        trouble=pool.trouble,
+        method=method if run else "importance sampling",
+        modes=modes,
     )

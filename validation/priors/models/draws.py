@@ -1,7 +1,7 @@
 """Weighted draws of one quantity, and what they estimate, with Monte Carlo errors."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -10,10 +10,15 @@ from arviz_stats.base import array_stats
 from scipy import ndimage
 
 from conjugate.arrays import Array
-from validation.references.weighted import Weighted
+from validation.core.summaries import MarginalSummary
+from validation.exact.marginals import summarise
+from validation.references.weighted import Weighted, group_error
 
 MOST_PARETO_K = 0.5
-_BATCHES_A_CHAIN = 16
+#: With fewer draws than this, the scatter of groups does not show an average's error.
+_FEW = 20
+#: A density's kernel spans this share of the draws, but no more than this share of their spread.
+_NEAREST, _NARROW = 0.02, 0.04
 _BINS = 400
 
 
@@ -23,16 +28,9 @@ class Estimate(NamedTuple):
     error: float
 
 
-def error_of_mean(terms: Array) -> float:
-    """Of the average of terms shaped (chain, draw), by batch means."""
-    length = terms.shape[1] // _BATCHES_A_CHAIN
-    means = terms[:, : length * _BATCHES_A_CHAIN].reshape(-1, length).mean(1)
-    return float(means.std(ddof=1) / math.sqrt(means.size))
-
-
 @dataclass(frozen=True, eq=False)
 class Draws:
-    """Both arrays are shaped (chain, draw), and the weights average 1."""
+    """Both arrays are shaped (group, draw), with independent groups. The weights average 1."""
 
     values: Array
     weights: Array
@@ -41,9 +39,14 @@ class Draws:
     def equally(cls, values: Array) -> "Draws":
         return cls(values, np.ones(values.shape))
 
+    @classmethod
+    def weighted(cls, values: Array, log_weights: Array) -> "Draws":
+        weights = np.exp(log_weights - log_weights.max())
+        return cls(values, weights / weights.mean())
+
     def average(self, terms: Array) -> Estimate:
-        mean = float(np.mean(self.weights * terms))
-        return Estimate(mean, error_of_mean(self.weights * (terms - mean)))
+        sums, masses = (self.weights * terms).sum(1), self.weights.sum(1)
+        return Estimate(float(sums.sum() / masses.sum()), float(group_error(sums, masses)))
 
     @cached_property
     def mean(self) -> Estimate:
@@ -58,12 +61,43 @@ class Draws:
         """How many equally weighted draws these are worth."""
         return float(self.weights.size / np.mean(self.weights**2))
 
+    def share(self, terms: Array) -> Estimate:
+        """The average of terms from 0 to 1. Where few draws count, its error is Agresti and
+        Coull's, which is not 0 when none does."""
+        value, error = self.average(terms)
+        counted = self.weights * terms
+        if not counted.sum() ** 2 > _FEW * (counted**2).sum():
+            error = max(error, math.sqrt(value * self.worth + 2) / self.worth)
+        return Estimate(value, error)
+
     def probability(self, holds: Array) -> Estimate:
-        """The error is at least Agresti and Coull's, which is not 0 when every draw agrees."""
-        value, error = self.average(holds)
-        share = (value * self.worth + 2) / (self.worth + 4)
-        least = math.sqrt(share * (1 - share) / (self.worth + 4))
-        return Estimate(min(value, 1.0), max(error, least))
+        if np.mean(self.weights * holds) <= 0.5:
+            return self.share(holds)
+        against = self.share(~holds)
+        return Estimate(1 - against.value, against.error)
+
+    def density_at(self, point: float) -> Estimate | None:
+        """By a normal kernel so narrow that its bias is small. None if the draws pile up there.
+
+        The bias counts as error. It is a third of what a kernel four times as wide adds, even at
+        a kink.
+        """
+        distances = abs(self.values - point)
+        nearest = Weighted(distances, self.weights / self.weights.sum()).ppf(_NEAREST)
+        width = min(nearest, _NARROW * self.spread)
+        if not width > 0:
+            return None
+        area = width * math.sqrt(2 * math.pi)
+        narrow, wide = (self.share(np.exp(-((distances / width / k) ** 2) / 2)) for k in (1, 4))
+        gap = narrow.value - wide.value / 4
+        if gap > max(4 * narrow.error, 0.1 * narrow.value):
+            return None
+        return Estimate(narrow.value / area, math.hypot(narrow.error, gap / 3) / area)
+
+    @cached_property
+    def spread(self) -> float:
+        """The sd of a normal with the same central 68%, or failing that the draws' own."""
+        return float(np.ptp(self.distribution.interval(0.68))) / 2 or self.sd
 
     @cached_property
     def distribution(self) -> Weighted:
@@ -82,19 +116,25 @@ class Draws:
         return np.interp(x, edges[:-1] + width / 2, smooth) * ((span[0] <= x) & (x <= span[1]))
 
 
-def reliable_weights(log_ratios: Array, least_worth: float) -> Array | None:
-    """Pareto-smoothed weights (Vehtari et al. 2024) that average 1, if they can be trusted."""
-    if not np.isfinite(log_ratios.max()):
-        return None
-    weights = np.exp(log_ratios - log_ratios.max())
-    weights /= weights.mean()
-    if weights.size / np.mean(weights**2) < least_worth:
-        return None
+def summary_of(draws: Draws, level: float) -> MarginalSummary:
+    """With no mean or sd that a few far draws would set."""
+    known = draws.distribution
+    found = summarise(known, level)
+    if not known.std_error() <= 0.1 * found.sd:
+        found = replace(found, sd=math.nan)
+    if not known.mean_error() <= 0.1 * np.fmax(abs(found.mean), np.fmax(found.sd, draws.spread)):
+        found = replace(found, mean=math.nan)
+    return found
+
+
+def reliable_weights(log_weights: Array, least_worth: float) -> bool:
+    """Whether enough draws count, and the weights' tail is light (Vehtari et al. 2024)."""
+    if not np.isfinite(log_weights.max()):
+        return False
+    weights = np.exp(log_weights - log_weights.max()).ravel()
+    if weights.sum() ** 2 < least_worth * (weights @ weights):
+        return False
     # Weights that hardly vary, or that pile up at a ceiling, have no tail to fit.
-    if weights.max() < 1.5 * np.quantile(weights, 0.97):
-        return weights
-    smoothed, k = array_stats.psislw(-np.maximum(log_ratios, log_ratios.max() - 700).ravel())
-    if not k <= MOST_PARETO_K:
-        return None
-    weights = np.exp(smoothed - smoothed.max()).reshape(log_ratios.shape)
-    return weights / weights.mean()
+    if np.mean(weights > 1 / 1.5) > 0.03:
+        return True
+    return bool(array_stats.pareto_khat(weights[None], r_eff=1, tail="right") <= MOST_PARETO_K)

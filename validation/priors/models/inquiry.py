@@ -46,10 +46,19 @@ class Inquiry:
         """Of the claim's quantity, under the stated priors."""
         return self.pool.stated.draws
 
+    @cached_property
+    def median(self) -> float:
+        return float(self.posterior.distribution.median())
+
+    @property
+    def spread(self) -> float:
+        return self.posterior.spread
+
     def columns(self, variable: str) -> Array:
-        """A variable's posterior draws, shaped (entry, chain, draw)."""
-        rows = self.pool.values(self.pool.stated.anchor, variable)
-        return rows.reshape(len(rows), -1).T.reshape(-1, *self.posterior.values.shape).astype(float)
+        """A variable's posterior draws of equal weight, shaped (entry, group, draw)."""
+        even = self.pool.even
+        rows = self.pool.values(even, variable)
+        return rows.reshape(len(rows), -1).T.reshape(-1, *even.claimed.shape).astype(float)
 
     def varying(self, variables: Sequence[str]) -> dict[str, Array]:
         """The draws of their entries by label, but for constants such as a correlation's 1."""
@@ -101,13 +110,15 @@ class Inquiry:
 
     def _bearing(self, prior: Prior) -> float:
         """The largest correlation of an entry with the claim's quantity, or with its spread."""
-        values = self.posterior.values.ravel()
+        values = self.pool.even.claimed.ravel()
         distances = abs(values - np.median(values))
         columns = self.columns(prior.name).reshape(-1, values.size)
         columns = columns - columns.mean(1, keepdims=True)
         sds = columns.std(1)
         standard = columns[sds > 0] / sds[sds > 0, None]
-        largest = [abs(standard @ each).max() / each.std() for each in (values, distances)]
+        largest = [
+            abs(standard @ each).max(initial=0) / (each.std() or 1) for each in (values, distances)
+        ]
         return float(max(largest) / values.size)
 
 

@@ -1,7 +1,7 @@
 """From a user's model and claim to an inquiry: read, check and compile, and fit once."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -12,10 +12,11 @@ from conjugate import InputError
 from mcmc_models.compiler.program import Program
 from mcmc_models.intake import as_pymc, reported
 from mcmc_models.priors.changeable import ChangeableModel
+from mcmc_models.priors.from_data import typed_numbers
 from mcmc_models.priors.observed import observations
 from mcmc_models.priors.prior import Role
 from mcmc_models.priors.quantity import Quantity, quantities
-from mcmc_models.priors.reading import read_priors
+from mcmc_models.priors.reading import Reader
 from mcmc_models.pruning import pruned
 from validation.core.claim import Claim
 from validation.core.grammar import parse_claim
@@ -23,6 +24,7 @@ from validation.fitters.model_errors import model_errors
 from validation.priors.models.before import Before
 from validation.priors.models.inquiry import Inquiry
 from validation.priors.models.pool import Pool
+from validation.references.chains import CHAINS
 
 #: A deterministic with more entries is taken for the fitted values, and is not listed.
 _MOST_DERIVED = 50
@@ -32,7 +34,8 @@ _MOST_LISTED = 600
 class Reading:
     """A model and a claim, checked but not yet compiled."""
 
-    def __init__(self, source: Any, claim: str | None) -> None:
+    def __init__(self, source: Any, claim: str | None, potentials: Mapping[str, str]) -> None:
+        """``potentials`` is as for ``Reader``."""
         with model_errors():
             whole = Program(as_pymc(source)).bind()
             whole.require_evaluable()
@@ -40,12 +43,20 @@ class Reading:
             first = reported(whole.program.model)[0]
             default = next(label for label, each in known.items() if each.variable == first)
             self.claim: Claim = parse_claim(default if claim is None else claim, list(known))
-            self.quantity = known[self.claim.label]
-            model = pruned(whole.program.model, keep=[self.quantity.variable])
+            self.quantity = quantity = known[self.claim.label]
+            model = pruned(whole.program.model, keep=[quantity.variable])
+            if not model.observed_RVs and not model.potentials:
+                raise InputError(
+                    "the model observes nothing, so there are no data to check it against"
+                )
             self.target = whole if model is whole.program.model else Program(model).bind()
-            self.priors = read_priors(self.target, getattr(source, "auto_scale", False))
-        if not model.observed_RVs and not model.potentials:
-            raise InputError("the model observes nothing, so there are no data to check it against")
+            self.reader = Reader(self.target, potentials, typed_numbers(source))
+            # A deterministic may be slow or have no gradient, so it is held only if it must be.
+            is_free = quantity.variable in self.target.program.sizes
+            is_held = self.claim.differs or (self.claim.one_sided and is_free)
+            spike = (quantity.variable, quantity.index) if is_held else None
+            self.model = ChangeableModel(self.reader, spike)
+        self.priors = self.model.priors
         self.entries: dict[str, list[Quantity]] = defaultdict(list)
         for each in known.values():
             if each.variable in model.named_vars:
@@ -59,7 +70,7 @@ class Reading:
             return claim
         low, high = prior.marginal(self.quantity.index).support()
         if claim.one_sided and claim.bound == (low if claim.above else high):
-            return replace(claim, above=True, differs=True)
+            return replace(claim, above=True, differs=True, closed=(False, False))
         if claim.differs and low <= claim.bound <= high:
             return claim
         if not any(low < end < high for end in claim.ends):
@@ -106,17 +117,13 @@ class Reading:
                 yield name
 
     def inquiry(self, threshold: float, level: float, draws: int, seed: int) -> Inquiry:
-        quantity = self.quantity
-        # A deterministic enters the density only if it must: it may be slow, or have no gradient.
-        is_held = self.claim.differs or (self.claim.one_sided and quantity.variable in self.priors)
-        spike = (quantity.variable, quantity.index) if is_held else None
         with model_errors():
-            model = ChangeableModel(self.target.program.model, self.priors, spike)
-            pool = Pool(model, quantity, draws, seed)
+            pool = Pool(self.model, self.quantity, CHAINS * draws, seed)
             if not pool.first.points.size:
-                # This names the term at fault, where the sampler only gives up.
+                # This names the term at fault, where the search only gives up.
                 self.target.require_finite()
-        if pool.first.trouble is None and not np.ptp(pool.first.values):
-            raise InputError(f"{quantity.label} is the same in every draw, so no prior bears on it")
-        before = Before(model, seed)
-        return Inquiry(pool, before, self.claim, threshold, self.entries, level)
+        if pool.trouble is None and not np.ptp(pool.stated.anchor.claimed):
+            raise InputError(
+                f"{self.claim.label} is the same in every draw, so no prior bears on it"
+            )
+        return Inquiry(pool, Before(self.model, seed), self.claim, threshold, self.entries, level)

@@ -39,7 +39,7 @@ class Repeats:
             draws=_DRAWS,
             tune=_TUNE,
             seed=inquiry.pool.seed,
-            posterior=inquiry.pool.first.points,
+            posterior=inquiry.pool.even.fit.points,
         )
         rows = zip(
             study.select(method=MEAN, measure="bias"),

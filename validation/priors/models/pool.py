@@ -1,26 +1,34 @@
 """The posterior under any changed prior: from draws at hand while that is reliable, or refitted."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 from scipy import special
 
+from conjugate import UndefinedError
 from conjugate.arrays import Array
 from mcmc_models.priors.changeable import ChangeableModel, Setting
-from mcmc_models.priors.hyperparameters import Hyperparameter, Part
+from mcmc_models.priors.hyperparameters import Hyperparameter
 from mcmc_models.priors.quantity import Quantity
-from mcmc_models.priors.starts import Started
 from validation.core.findings import Finding
 from validation.core.seeds import stream
-from validation.priors.models import fits
-from validation.priors.models.draws import Draws, Estimate, error_of_mean, reliable_weights
-from validation.priors.models.fits import Fit
+from validation.priors.models.draws import Draws, Estimate, reliable_weights
+from validation.references.importance.modes import gains_a_mode
+from validation.references.importance.weighing import weigh
+from validation.references.posterior import PosteriorDraws, posterior_draws
 
 #: Reweighted draws must be worth this share of a refit's.
 _LEAST_WORTH = 0.4
 #: The stated prior's fit is this many times as long as a refit, since most answers rest on it.
 STATED_LENGTH = 4
+#: Beyond this, an evidence takes longer than the rest of the check, and seldom succeeds.
+MOST_FOR_EVIDENCE = 40
+#: Where modes cannot be sought, draws that lose this many nats of evidence may miss a new one.
+_MOST_LOST = 3
+#: Refits are kept for reweighting while their points hold no more numbers than this.
+_MOST_NUMBERS = 30_000_000
 
 
 class Unsound(Exception):
@@ -55,125 +63,192 @@ class Anchor:
     """A sound fit, ready to be reweighted."""
 
     change: Change
-    fit: Fit
+    fit: PosteriorDraws
+    #: The claim's quantity at each draw.
+    claimed: Array
+    seed: int
     #: Free variables at each draw, and each prior's log density there, filled as needed.
     values: dict[str, Array] = field(default_factory=dict)
     log_priors: dict[str, Array] = field(default_factory=dict)
+    #: On each path, the steps between which no other mode was found.
+    cleared: dict[str, tuple[float, float]] = field(default_factory=dict)
+
+    @cached_property
+    def log_scale(self) -> Array | None:
+        """For each group, what makes its mean weight an estimate of the evidence."""
+        fit, size = self.fit, self.fit.target.program.dimension
+        if not fit.chains:
+            return np.zeros((len(fit.points), 1))
+        if not fit.modes or size > MOST_FOR_EVIDENCE:
+            return None
+        rng = stream(self.seed, "evidence", self.change.path, repr(self.change.step))
+        # Precision costs far more in many dimensions.
+        weighing = weigh(fit.modes, lambda each: each.log_evidence()[1], size / 1000, rng)
+        if weighing.doubts or not weighing.points:
+            return None
+        log_weights = weighing.points.log_weights
+        return special.logsumexp(log_weights, 1, b=1 / log_weights.shape[1], keepdims=True)
 
 
 @dataclass(frozen=True, eq=False)
 class Posterior:
-    draws: Draws
     anchor: Anchor
+    log_weights: Array
     #: "fit" under the stated prior, "refitted" or "reweighted".
     method: str
-    #: The log of the evidence under this prior over the evidence under the anchor's.
-    log_evidence_ratio: Estimate = Estimate(0.0, 0.0)  # noqa: RUF009
+
+    @cached_property
+    def draws(self) -> Draws:
+        return Draws.weighted(self.anchor.claimed, self.log_weights)
+
+
+def log_masses(one: Posterior, other: Posterior) -> list[Array]:
+    """Each one's log weights, on a scale where their sums are as the two evidences."""
+    masses = []
+    for each in (one, other):
+        scale = 0.0 if one.anchor is other.anchor else each.anchor.log_scale
+        if scale is None:
+            raise UndefinedError("the marginal likelihood cannot be integrated reliably")
+        masses.append(each.log_weights + scale - math.log(each.log_weights.size))
+    return masses
+
+
+def log_evidence_ratio(top: Posterior, bottom: Posterior) -> Estimate:
+    groups = [special.logsumexp(each, 1) for each in log_masses(top, bottom)]
+    gaps = np.subtract(*map(special.softmax, groups))
+    value = special.logsumexp(groups[0]) - special.logsumexp(groups[1])
+    return Estimate(float(value), float(gaps.std(ddof=1) * math.sqrt(len(gaps))))
 
 
 class Pool:
-    """Every fit of one model so far. ``spike`` is as for ``ChangeableModel.target``."""
+    """Every fit of one model so far. ``spike`` is as for ``ChangeableModel.target``.
+
+    A refit is worth ``count`` draws. ``near`` is a like posterior to start from.
+    """
 
     def __init__(
         self,
         model: ChangeableModel,
         quantity: Quantity,
-        draws: int,
+        count: int,
         seed: int,
         spike: tuple[float, float] | None = None,
+        near: PosteriorDraws | None = None,
     ) -> None:
         self.model, self.quantity, self.seed = model, quantity, seed
-        self._draws, self._spike = draws, spike
+        self.count, self._spike = count, spike
         self.refits = self.reweightings = 0
-        rng = stream(seed, "stated", repr(spike))
-        self.first = fits.first_fit(model.target({}, spike), quantity, STATED_LENGTH * draws, rng)
-        self._stated = Anchor(STATED, self.first)
-        self._anchors: dict[str, list[Anchor]] = {}
-        self._known: dict[tuple[str, float], Posterior | Finding] = {}
+        self._anchors: list[Anchor] = []
+        self._failures: dict[tuple[str, float], Finding] = {}
+        self.first, self._stated = self._fit(STATED, STATED_LENGTH, near)
+        #: Why nothing may be concluded under the stated priors.
+        self.trouble = self._stated if isinstance(self._stated, Finding) else None
 
-    @property
+    def _fit(
+        self, change: Change, length: int, near: PosteriorDraws | None
+    ) -> tuple[PosteriorDraws, Anchor | Finding]:
+        rng = stream(self.seed, change.path, repr((change.step, length, self._spike)))
+        target = self.model.target(change.setting, self._spike)
+        watched = (self.quantity.label, self.quantity.at)
+        fit = posterior_draws(target, rng, length * self.count, near=near, watched=watched)
+        if fit.doubts:
+            return fit, fit.doubts[0]
+        claimed = self.quantity.at(target, fit.points)
+        if fit.weights[~np.isfinite(claimed)].sum() > 1e-9:
+            return fit, Finding("not finite", self.quantity.label)
+        return fit, Anchor(change, fit, np.nan_to_num(claimed).clip(-1e150, 1e150), self.seed)
+
+    @cached_property
     def stated(self) -> Posterior:
-        if self.first.trouble:
-            raise Unsound(self.first.trouble)
-        return Posterior(Draws.equally(self.first.values), self._stated, "fit")
+        if isinstance(self._stated, Finding):
+            raise Unsound(self._stated)
+        return Posterior(self._stated, self.first.log_weights, "fit")
+
+    @cached_property
+    def even(self) -> Anchor:
+        """The stated posterior as draws of equal weight."""
+        each = STATED_LENGTH * self.count // len(self.first.points)
+        points = self.first.resampled(each, stream(self.seed, "resampling"))
+        fit = replace(self.first, points=points, log_weights=np.zeros(points.shape[:2]))
+        return Anchor(STATED, fit, self.quantity.at(fit.target, points), self.seed)
 
     def under(self, change: Change) -> Posterior:
         """Raises ``Unsound`` if it takes a refit, and that fails."""
-        if found := self.reweighted(change):
-            return found
+        return self.reweighted(change) or self.refitted(change)
+
+    def refitted(self, change: Change, length: int = 1) -> Posterior:
         key = (change.path, change.step)
-        if key not in self._known:
-            self._known[key] = self._refit(change)
-        known = self._known[key]
-        if isinstance(known, Finding):
-            raise Unsound(known)
-        return known
-
-    def at_length(self, change: Change) -> Posterior:
-        """From a refit as long as the stated prior's fit."""
-        found = self._refit(change, STATED_LENGTH)
-        if isinstance(found, Finding):
-            raise Unsound(found)
-        return found
-
-    def _refit(self, change: Change, length: int = 1) -> Posterior | Finding:
+        if key in self._failures:
+            raise Unsound(self._failures[key])
         self.refits += 1
-        rng = stream(self.seed, change.path, repr((change.step, length, self._spike)))
-        # A prior far from the data can make a mode of its own. Chains from both ends reveal it.
-        target = self.model.target(change.setting, self._spike)
-        target = Started(target, self.first.points[:, -1], share=0.5)
-        draws = length * self._draws
-        found = fits.fit(target, self.quantity, draws, rng, self.first.effort, insist=False)
-        if found.trouble:
-            return found.trouble
-        anchor = Anchor(change, found)
-        self._anchors.setdefault(change.path, []).append(anchor)
-        return Posterior(Draws.equally(found.values), anchor, "refitted")
+        fit, anchor = self._fit(change, length, self.first)
+        if isinstance(anchor, Finding):
+            self._failures[key] = anchor
+            raise Unsound(anchor)
+        self._anchors.insert(0, anchor)
+        sizes = np.cumsum([each.fit.points.size for each in self._anchors])
+        del self._anchors[max(int((sizes <= _MOST_NUMBERS).sum()), 2) :]
+        return Posterior(anchor, fit.log_weights, "refitted")
 
     def reweighted(self, change: Change) -> Posterior | None:
         """None if no fit so far is near enough."""
         stated = self.stated
         if not change.setting:
             return stated
-        known = self._known.get((change.path, change.step))
-        if isinstance(known, Posterior):
-            return known
-        refits = self._anchors.get(change.path, [])
-        nearest = sorted(refits, key=lambda anchor: abs(anchor.change.step - change.step))
-        for anchor in [stated.anchor, *nearest[:2]]:
-            if found := self.from_anchor(anchor, change):
+        anchors = [stated.anchor, *(a for a in self._anchors if a.change.path == change.path)]
+        anchors.sort(key=lambda anchor: abs(anchor.change.step - change.step))
+        if anchors[0] is not stated.anchor and anchors[0].change.step == change.step:
+            return Posterior(anchors[0], anchors[0].fit.log_weights, "refitted")
+        for anchor in dict.fromkeys([*anchors[:2], stated.anchor]):
+            if found := self._from_anchor(anchor, change):
                 self.reweightings += 1
                 return found
         return None
 
-    def from_anchor(self, anchor: Anchor, change: Change) -> Posterior | None:
+    def _from_anchor(self, anchor: Anchor, change: Change) -> Posterior | None:
         if self._reaches_further(change, anchor.change):
             return None
-        log_ratios = self.log_ratios(anchor, change)
-        weights = reliable_weights(log_ratios, _LEAST_WORTH * fits.CHAINS * self._draws)
-        if weights is None:
+        ratios, fit = self.log_ratios(anchor, change), anchor.fit
+        # Where a light point has rounded onto a bound, its neighbours' weights speak for it.
+        ratios[~(ratios < np.inf) & (fit.weights < 1e-12)] = -np.inf
+        log_weights = fit.log_weights + ratios
+        if not reliable_weights(log_weights, _LEAST_WORTH * self.count):
             return None
-        log_mean = float(special.logsumexp(log_ratios)) - math.log(log_ratios.size)
-        ratio = Estimate(log_mean, error_of_mean(weights))
-        return Posterior(Draws(anchor.fit.values, weights), anchor, "reweighted", ratio)
+        if fit.modes:
+            is_whole = self._keeps_its_modes(anchor, change)
+        else:
+            is_whole = special.logsumexp(ratios, b=fit.weights) > -_MOST_LOST
+        return Posterior(anchor, log_weights, "reweighted") if is_whole else None
+
+    def _keeps_its_modes(self, anchor: Anchor, change: Change) -> bool:
+        """No weights can show a mode where there are no draws, so one is sought from the prior."""
+        low, high = anchor.cleared.get(change.path, (anchor.change.step,) * 2)
+        if low <= change.step <= high and low < high:
+            return True
+        assert anchor.fit.modes is not None
+        rng = stream(self.seed, "modes", change.path, repr((change.step, anchor.change.step)))
+        if gains_a_mode(anchor.fit.modes, self.model.target(change.setting, self._spike), rng):
+            return False
+        anchor.cleared[change.path] = min(low, change.step), max(high, change.step)
+        return True
 
     def _reaches_further(self, change: Change, origin: Change) -> bool:
         """No weights can show what lies outside a uniform prior's old range."""
         for name, dials in change.setting.items():
-            if any(leaf.kind.name == "Uniform" for leaf in self.model.priors[name].leaves):
+            if self.model.priors[name].kind.name == "Uniform":
                 before = origin.setting[name].stretch if name in origin.setting else 1.0
                 if np.any(dials.stretch > before):
                     return True
         return False
 
     def log_ratios(self, anchor: Anchor, change: Change) -> Array:
-        """The changed priors' log density less the anchor's, shaped (chain, draw)."""
-        total = np.zeros(anchor.fit.values.size)
+        """The changed priors' log density less the anchor's, shaped (group, draw)."""
+        total = np.zeros(anchor.claimed.size)
         for name in dict.fromkeys([*change.setting, *anchor.change.setting]):
             own = self.log_prior(anchor, name)
             with np.errstate(invalid="ignore"):
                 total += (self.model.log_prior(name, anchor.values, change.setting) - own).sum(1)
-        return total.reshape(anchor.fit.values.shape)
+        return total.reshape(anchor.claimed.shape)
 
     def log_prior(self, anchor: Anchor, name: str) -> Array:
         """At each of the anchor's draws, under its own setting."""
@@ -186,14 +261,8 @@ class Pool:
         return anchor.log_priors[name]
 
     def values(self, anchor: Anchor, name: str) -> Array:
-        """A variable at each of the anchor's draws, chain after chain."""
+        """A variable at each of the anchor's draws, group after group."""
         if name not in anchor.values:
-            rows = anchor.fit.points.reshape(anchor.fit.values.size, -1)
+            rows = anchor.fit.points.reshape(anchor.claimed.size, -1)
             anchor.values[name] = anchor.fit.target.constrain(rows, [name])[name]
         return anchor.values[name]
-
-    def forget(self, part: Part) -> None:
-        """Free the refits of a prior that is done with."""
-        paths = {path for path in self._anchors if path.partition(" of ")[2] == part.label}
-        self._anchors = {path: each for path, each in self._anchors.items() if path not in paths}
-        self._known = {key: known for key, known in self._known.items() if key[0] not in paths}

@@ -24,20 +24,20 @@ class PowerScaling:
         priors = [prior for prior in inquiry.model.priors.values() if _is_scaled(prior)]
         if not priors:
             raise UndefinedError("every prior is flat, and no power changes that")
-        fit = inquiry.pool.first
+        even, fit = inquiry.pool.even, inquiry.pool.even.fit
         terms = {
-            prior.name: inquiry.pool.log_prior(inquiry.pool.stated.anchor, prior.name).sum(1)
+            prior.name: inquiry.pool.log_prior(even, prior.name).sum(1)
             for prior in priors
             if prior.changeable
         }
         others = [prior.name for prior in priors if not prior.changeable]
         terms |= fit.target.log_terms(fit.points, [*others, *likelihood])
-        terms = {name: term.reshape(fit.values.shape) for name, term in terms.items()}
+        terms = {name: term.reshape(even.claimed.shape) for name, term in terms.items()}
         self._each = {prior.name: Scaling(terms[prior.name]) for prior in priors}
         together = Scaling(np.sum([terms[prior.name] for prior in priors], axis=0))
         of_data = Scaling(np.sum([terms[name] for name in likelihood], axis=0))
 
-        self._columns = {inquiry.quantity.label: fit.values} | inquiry.varying(variables)
+        self._columns = {inquiry.quantity.label: even.claimed} | inquiry.varying(variables)
         self.together: dict[str, Sensitivity] = {}
         for label, column in self._columns.items():
             ordered = Sorted(column)

@@ -16,7 +16,6 @@ from validation.priors.models.draws import Draws
 from validation.priors.models.inquiry import Inquiry
 from validation.priors.models.pool import Change, Unsound
 from validation.priors.models.survey import answer
-from validation.priors.models.variants import Outcome
 from validation.priors.slider import STRENGTHS
 
 _POINTS = 60
@@ -29,15 +28,16 @@ def strengths(inquiry: Inquiry, factors: Factors) -> tuple[Strength, ...]:
     if own is None or width is None:
         raise UndefinedError("the claim's prior has no width that can be changed")
     frames = {}
-    for strength in STRENGTHS:
+    # From the ends inwards, one search for other modes serves all the frames between.
+    for strength in sorted(STRENGTHS, key=lambda strength: -abs(math.log(strength))):
         change = Change.of(width, -math.log(strength) / 2)
         with suppress(Unsound):
             frames[strength] = (change, inquiry.pool.under(change))
     span = _span([posterior.draws for _, posterior in frames.values()])
     found = []
-    for strength, (change, posterior) in frames.items():
-        outcome = Outcome.of(inquiry, posterior.draws, posterior.method)
-        row = answer(own.text(change.setting), outcome, inquiry.level, factors.deciding(change))
+    for strength, (change, posterior) in sorted(frames.items()):
+        call, factor = own.text(change.setting), factors.deciding(change)
+        row = answer(inquiry, call, posterior.draws, posterior.method, factor)
         drawn = curves(inquiry, change.setting, posterior.draws, span)
         found.append(Strength(**vars(row), strength=strength, curves=drawn, variable=own.label))
     return tuple(found)
@@ -60,7 +60,8 @@ def curves(
     """The prior and the posterior of the claim's quantity, each with a peak of 1."""
     bulk = np.linspace(*_bulk(draws), _POINTS)
     try:
-        likely = inquiry.before.quantiles(inquiry.quantity, setting, np.linspace(0.02, 0.98, 25))
+        quantiles, density = inquiry.before.to_draw(inquiry.quantity, setting)
+        likely = quantiles(np.linspace(0.02, 0.98, 25))
     except UndefinedError:
         likely = None
     if span is None:
@@ -74,9 +75,9 @@ def curves(
     x = np.r_[np.linspace(span[0], span[1], _POINTS), bulk, [] if likely is None else likely]
     x = np.unique(x[(span[0] <= x) & (x <= span[1])])
     after = draws.density(x)
-    found = {"posterior": Curve(x, after / after.max())}
+    found = {"posterior": Curve(x, after / (after.max() or 1))}
     if likely is None:
         return found
-    before = inquiry.before.density(inquiry.quantity, setting, np.r_[x, likely[12]])
+    before = density(np.r_[x, likely[12]])
     before = np.where(np.isfinite(before), before, 0)
     return {"prior": Curve(x, before[:-1] / (before.max() or 1))} | found

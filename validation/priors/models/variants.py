@@ -6,15 +6,14 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import optimize, special
+from scipy import optimize
 
 from conjugate import UndefinedError
 from mcmc_models.priors.hyperparameters import Hyperparameter, Part
 from mcmc_models.priors.kinds import Dials
-from validation.priors.models.draws import Draws, Estimate
-from validation.priors.models.evidence import Evidence
+from validation.priors.models.draws import Draws
 from validation.priors.models.inquiry import Inquiry
-from validation.priors.models.pool import Change, Posterior
+from validation.priors.models.pool import Change, Posterior, log_masses
 from validation.priors.models.weights import weight_of_claim
 
 #: A wider prior's width over the stated one's, and the stated one's over a narrower one's.
@@ -38,7 +37,9 @@ def variants(inquiry: Inquiry, part: Part) -> Iterator[Variant]:
     if width is None:
         return
     wider = Change.of(width, math.log(FACTOR))
-    yield Variant("wider", f"{FACTOR} times as wide", wider)
+    is_held_in = any(math.isfinite(min(prior.room)) for prior in part.priors)
+    where = ", as far as the parameter can lie" * is_held_in
+    yield Variant("wider", f"{FACTOR} times as wide{where}", wider)
     yield Variant("narrower", f"1/{FACTOR} as wide", Change.of(width, -math.log(FACTOR)))
     if inquiry.claim.stated:
         with suppress(UndefinedError):
@@ -67,19 +68,19 @@ def _sceptical(inquiry: Inquiry, part: Part) -> Iterator[Variant]:
     if inquiry.is_claimed(part):
         yield from _at_the_bound(inquiry, part)
     elif centre and len(part.priors) == 1 and inquiry.claim.has_probability:
-        posterior, pool = inquiry.posterior, inquiry.pool
-        score = pool.log_ratios(pool.stated.anchor, Change.of(centre, 1e-4))
-        pull = posterior.average((posterior.values - posterior.mean.value) * score).value
-        towards = math.copysign(1, _bound(inquiry) - posterior.mean.value) * math.copysign(1, pull)
-        # Towards the bound hurts a claim that holds at the mean, and helps one that does not.
-        step = towards if inquiry.claim.holds(posterior.mean.value) else -towards
+        even = inquiry.pool.even
+        score = np.nan_to_num(inquiry.pool.log_ratios(even, Change.of(centre, 1e-4)), neginf=0)
+        pull = np.mean((even.claimed - even.claimed.mean()) * score)
+        towards = math.copysign(1, _bound(inquiry) - inquiry.median) * math.copysign(1, pull)
+        # Towards the bound hurts a claim that holds at the median, and helps one that does not.
+        step = towards if inquiry.claim.holds(inquiry.median) else -towards
         length = "1 on the log or logit scale" if part.priors[0].kind.logarithmic else "one scale"
         yield Variant("sceptical", f"moved against the claim by {length}", Change.of(centre, step))
 
 
 def _bound(inquiry: Inquiry) -> float:
     """The value at which the claim turns false, or the nearer of two."""
-    return min(inquiry.claim.ends, key=lambda end: abs(end - inquiry.posterior.mean.value))
+    return min(inquiry.claim.ends, key=lambda end: abs(end - inquiry.median))
 
 
 def _at_the_bound(inquiry: Inquiry, part: Part) -> Iterator[Variant]:
@@ -120,41 +121,9 @@ def _at_the_bound(inquiry: Inquiry, part: Part) -> Iterator[Variant]:
         yield Variant("sceptical", meaning, change)
 
 
-@dataclass(frozen=True)
-class Outcome:
-    """The posterior of the claim's quantity under some prior."""
-
-    draws: Draws
-    mean: Estimate
-    probability: Estimate
-    method: str
-
-    @classmethod
-    def of(cls, inquiry: Inquiry, draws: Draws, method: str) -> "Outcome":
-        return cls(draws, draws.mean, inquiry.probability(draws), method)
-
-
-def mixed(inquiry: Inquiry, other: Posterior, kept: float, evidence: Evidence) -> Outcome:
+def mixed(inquiry: Inquiry, other: Posterior, kept: float) -> Draws:
     """Under a mixture of the stated prior and another, each counts by its evidence."""
-    ratio = evidence.log_ratio(other, inquiry.pool.stated)
-    share = float(special.expit(ratio.value - special.logit(kept)))
-    pair = [Outcome.of(inquiry, each, other.method) for each in (inquiry.posterior, other.draws)]
-
-    def blend(first: Estimate, second: Estimate) -> Estimate:
-        gap = second.value - first.value
-        errors = ((1 - share) * first.error, share * second.error)
-        # Errors from the same draws add up, rather than in quadrature.
-        error = math.hypot(sum(errors), share * (1 - share) * gap * ratio.error)
-        return Estimate(first.value + share * gap, error)
-
-    values = np.concatenate([each.draws.values.ravel() for each in pair])
-    shares = zip((1 - share, share), pair, strict=True)
-    weights = np.concatenate(
-        [s * o.draws.weights.ravel() / o.draws.weights.size for s, o in shares]
-    )
-    return Outcome(
-        Draws(values.reshape(4, -1), weights.reshape(4, -1) * weights.size),
-        blend(pair[0].mean, pair[1].mean),
-        blend(pair[0].probability, pair[1].probability),
-        other.method,
-    )
+    pair = (inquiry.pool.stated, other)
+    shares = zip(np.log([kept, 1 - kept]), log_masses(*pair), strict=True)
+    values = np.hstack([each.anchor.claimed for each in pair])
+    return Draws.weighted(values, np.hstack([share + masses for share, masses in shares]))

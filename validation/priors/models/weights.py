@@ -1,7 +1,7 @@
 """Each prior's weight: how far the posterior's mean moves for each step of the prior's."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 
 import numpy as np
@@ -11,35 +11,43 @@ from conjugate.arrays import Array
 from mcmc_models.priors.hyperparameters import Hyperparameter, Part
 from mcmc_models.priors.prior import Prior, Role
 from mcmc_models.priors.quantity import Quantity
-from validation.core.prior_answers import Weight
-from validation.priors.models.draws import Estimate, error_of_mean
+from validation.core.prior_answers import CutOff, Weight
+from validation.priors.models.draws import Draws, Estimate, summary_of
 from validation.priors.models.inquiry import Inquiry
 
 _STEP = 1e-4
+#: In posterior sds.
+_INWARDS = 0.05
 
 
-def weights(inquiry: Inquiry) -> tuple[Weight, ...]:
+def weights(inquiry: Inquiry, cut_offs: Sequence[CutOff]) -> tuple[Weight, ...]:
     """Of each entry of each top-level prior that has one, the heaviest first."""
     rows: list[Weight] = []
     for prior in inquiry.model.priors.values():
-        if prior.role in (Role.PRIOR, Role.FLAT):
+        # An angle has no mean to move.
+        if prior.role in (Role.PRIOR, Role.FLAT) and not prior.written.startswith("VonMises"):
             with suppress(UndefinedError):
-                rows += _rows(inquiry, prior)
+                rows += _rows(inquiry, prior, {each.label: each.bound for each in cut_offs})
     return tuple(sorted(rows, key=lambda row: -row.weight))
 
 
-def _rows(inquiry: Inquiry, prior: Prior) -> Iterator[Weight]:
+def _rows(inquiry: Inquiry, prior: Prior, bounds: Mapping[str, float]) -> Iterator[Weight]:
+    """``bounds`` holds, by label, those that cut off the data."""
     columns = inquiry.columns(prior.name)
     if prior.role is Role.FLAT and not prior.reshaped:
         found = [Estimate(0.0, 0.0)] * len(columns)
-    elif prior.changeable and prior.kind.name != "Uniform" and _has_entry_scores(prior):
+    elif prior.has_marginal and prior.kind.name == "Uniform" and not prior.guessed:
+        found = [_by_bounds(each, prior.marginal(i).support()) for i, each in enumerate(columns)]
+    elif prior.changeable and _has_entry_scores(prior) and not (prior.reshaped or prior.guessed):
         found = list(_by_scores(inquiry, prior, columns))
     else:
         pairs = zip(inquiry.entries[prior.name], columns, strict=True)
         found = [_by_variances(inquiry, entry, column) for entry, column in pairs]
     varying = inquiry.varying([prior.name])
     for entry, column, weight in zip(inquiry.entries[prior.name], columns, found, strict=True):
-        if entry.label in varying:
+        if entry.label in bounds:
+            weight = _by_bounds(column, [bounds[entry.label]])
+        if entry.label in varying and math.isfinite(weight.value):
             yield Weight(entry.label, *weight, _prior_sd(inquiry, entry), float(column.std()))
 
 
@@ -48,12 +56,14 @@ def _prior_sd(inquiry: Inquiry, entry: Quantity) -> float:
         marginal = inquiry.before.exact(entry, {})
         if marginal:
             return marginal.sd()
-        return float(inquiry.before.draws(entry, {}).distribution.std())
+        return summary_of(inquiry.before.draws(entry, {}), inquiry.level).sd
     except UndefinedError:
         return math.nan
 
 
 def _has_entry_scores(prior: Prior) -> bool:
+    if prior.kind.name == "Uniform":
+        return False
     return prior.separable or (prior.outer == "Mixture" and prior.has_marginal)
 
 
@@ -74,11 +84,11 @@ def _by_scores(inquiry: Inquiry, prior: Prior, columns: Array) -> Iterator[Estim
             # A scale is measured by its logarithm, whose mean always exists.
             column, moved = np.log(column), 1.0
         terms = (column - column.mean()) * (score - score.mean()).reshape(column.shape) / moved
-        yield Estimate(float(terms.mean()), error_of_mean(terms))
+        yield Draws.equally(terms).mean
 
 
 def _scores(inquiry: Inquiry, hyperparameter: Hyperparameter) -> Array:
-    name, anchor = hyperparameter.part.priors[0].name, inquiry.pool.stated.anchor
+    name, anchor = hyperparameter.part.priors[0].name, inquiry.pool.even
     inquiry.pool.log_prior(anchor, name)
     ahead, behind = (
         inquiry.model.log_prior(name, anchor.values, hyperparameter.setting(step))
@@ -109,11 +119,19 @@ def _by_variances(inquiry: Inquiry, entry: Quantity, column: Array) -> Estimate:
     if not math.isfinite(sd):
         sd = inquiry.before.spread(entry)
     terms = (column - column.mean()) ** 2 / sd**2
-    return Estimate(float(terms.mean()), error_of_mean(terms))
+    return Draws.equally(terms).mean
+
+
+def _by_bounds(column: Array, bounds: Sequence[float]) -> Estimate:
+    """A bound that moves inwards takes away the draws beside it, and with them moves the mean."""
+    step, mean = _INWARDS * column.std(), column.mean()
+    kept = [abs(column - bound) > step for bound in bounds]
+    terms = sum(abs(column - mean) * ~each / each.mean() for each in kept) / step
+    return Draws.equally(terms).mean
 
 
 def weight_of_claim(inquiry: Inquiry) -> float:
     """That of the claim's own prior."""
     quantity = inquiry.quantity
-    rows = _rows(inquiry, inquiry.model.priors[quantity.variable])
-    return next(row.weight for row in rows if row.label == quantity.label)
+    rows = _rows(inquiry, inquiry.model.priors[quantity.variable], {})
+    return next((row.weight for row in rows if row.label == quantity.label), 1.0)

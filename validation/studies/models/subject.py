@@ -16,7 +16,7 @@ from mcmc_models.prior_parts import likelihood_potentials
 from mcmc_models.priors.observed import observations
 from mcmc_models.priors.prior import Prior
 from mcmc_models.priors.quantity import Quantity, quantities
-from mcmc_models.priors.reading import read_priors
+from mcmc_models.priors.reading import Reader
 from mcmc_models.pruning import pruned
 
 
@@ -50,7 +50,7 @@ class StudiedModel:
 
     @cached_property
     def priors(self) -> dict[str, Prior]:
-        return read_priors(self.own)
+        return Reader(self.own).priors()
 
     def sources(self, variable: str) -> list[str]:
         """The free variables that it is made from, itself included."""

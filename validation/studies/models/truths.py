@@ -49,7 +49,7 @@ class Truths:
         if len(self._derived) > 1:
             raise InputError("truth can set one entry of a deterministic, and any free variables")
         fixed = {name for each in [*self.named, *scored] for name in model.sources(each.variable)}
-        groups = (name for name, prior in model.priors.items() if prior.role is Role.GROUP)
+        groups = (name for name, p in model.priors.items() if p.role is Role.GROUP or p.learnt)
         #: The groups' effects, which each replicate draws anew.
         self.redrawn = [name for name in groups if name not in fixed]
         given = [each.variable for each in self.named]

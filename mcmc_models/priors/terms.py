@@ -1,0 +1,93 @@
+"""The terms of a model's density at any values, even those that its transforms cannot reach.
+
+What is read from a graph is only a shortcut to these, and is checked against them.
+"""
+
+import math
+from collections.abc import Callable, Collection, Mapping
+from functools import cached_property
+
+import numpy as np
+from pymc.logprob.basic import conditional_logp
+from pytensor.graph.replace import graph_replace
+
+from mcmc_models.compiler.graphs import Array, as_plain, over_rows
+from mcmc_models.compiler.program import Target
+from mcmc_models.prior_draws import prior_points
+
+type Rows = Mapping[str, Array]
+
+_DRAWS, _PROBES, _MOST_NUMBERS = 1000, 24, 2_000_000
+_HALVINGS = 50
+
+
+class Terms:
+    def __init__(self, target: Target) -> None:
+        self.target, model = target, target.program.swapped
+        inputs = [rv.type() for rv in model.free_RVs]
+        values = dict(zip(model.free_RVs, inputs, strict=True))
+        values |= {rv: model.rvs_to_values[rv] for rv in model.observed_RVs}
+        densities = conditional_logp(values)
+        terms = [densities[value] for value in values.values()]
+        terms += graph_replace(model.potentials, values, strict=False) if model.potentials else []
+        self.names = [variable.name for variable in (*values, *model.potentials)]
+        self._function = over_rows(inputs, target.program.data, list(map(as_plain, terms)))
+
+    def each(self, rows: Rows) -> dict[str, Array]:
+        """By name, with a row for each row of the free variables and a column for each entry."""
+        model = self.target.program.model
+        values = [np.asarray(rows[rv.name], rv.dtype) for rv in model.free_RVs]
+        pairs = zip(self.names, self._function(self.target.data, *values), strict=True)
+        return {name: term.reshape(len(term), -1) for name, term in pairs}
+
+    def total(self, rows: Rows, without: Collection[str]) -> Array:
+        """The sum of all other terms; -inf where it cannot be computed."""
+        totals, count = [], len(next(iter(rows.values())))
+        for first in range(0, count, self._rows_at_once):
+            some = self.each({k: v[first : first + self._rows_at_once] for k, v in rows.items()})
+            totals.append(sum(t.sum(1) for name, t in some.items() if name not in without))
+        return np.nan_to_num(np.concatenate(totals), nan=-np.inf, posinf=-np.inf, neginf=-np.inf)
+
+    @cached_property
+    def _rows_at_once(self) -> int:
+        one = self.each(self.target.constrain(self.target.start[None]))
+        return max(_MOST_NUMBERS // sum(term.size for term in one.values()), 1)
+
+    @cached_property
+    def prior_points(self) -> Array:
+        """Unconstrained, and spread roughly as the prior is."""
+        return prior_points(self.target, _DRAWS, np.random.default_rng(0))
+
+    @cached_property
+    def probes(self) -> Rows:
+        """A few rows from the middle of the prior, where no term is likely to overflow."""
+        low, high = np.quantile(self.prior_points, [0.1, 0.9], axis=0)
+        points = self.prior_points[:_PROBES].clip(low, high)
+        is_bounded = np.repeat(
+            [bool(how) for how in map(self._transform, self.target.program.sizes)],
+            list(self.target.program.sizes.values()),
+        )
+        # A vague prior on a scale reaches values that floats cannot hold.
+        start = self.target.start
+        return self.target.constrain(
+            np.where(is_bounded, points.clip(start - 9, start + 9), points)
+        )
+
+    def _transform(self, name: str) -> object:
+        model = self.target.program.model
+        return model.rvs_to_transforms[model[name]]
+
+    def with_values(self, name: str, values: Array | float) -> Rows:
+        """The probes, with one variable at these values in all of them."""
+        return {**self.probes, name: np.broadcast_to(values, self.probes[name].shape)}
+
+
+def last_inside(holds: Callable[[float], object], inside: float, outside: float) -> float:
+    """By bisection: where a condition stops holding, or ±inf if it holds even ``outside``."""
+    if holds(outside):
+        return math.copysign(math.inf, outside - inside)
+    digits = 13 - math.floor(math.log10(abs(outside - inside)))
+    for _ in range(_HALVINGS):
+        middle = (inside + outside) / 2
+        inside, outside = (middle, outside) if holds(middle) else (inside, middle)
+    return round(float(inside), digits) + 0.0
