@@ -112,7 +112,7 @@ def exceeds(kind, rule, after_a, after_b):
             for w, c, d in zip(*after_b, strict=True)
         )
     # Panels over b that resolve the narrowest posterior, and end where a's edge leaves its range.
-    weights, first, second = after_b
+    _, first, second = after_b
     total = max(np.max(each[1] + each[2] * (kind == "proportion")) for each in (after_a, after_b))
     if kind == "proportion":
         even = np.sin(np.linspace(0, np.pi / 2, int(1.6 * np.sqrt(total)) + 8)[1:-1]) ** 2

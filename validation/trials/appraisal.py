@@ -14,6 +14,7 @@ from validation.core.summaries import Curve, Interval
 from validation.trials.chance import Truth
 from validation.trials.design import Design
 from validation.trials.drift import drift_values, worst_error
+from validation.trials.sample_size import smallest
 
 _USUAL_POWER = 0.8
 _ROBUST_WEIGHT = 0.2
@@ -53,7 +54,7 @@ def appraise(design: Design, alternatives: Mapping[str, Design], questions: Ques
     def sample_size(each: Design) -> SampleSize | None:
         if questions.power is None or treated.name not in questions.truth:
             return None
-        found = each.smallest(wanted, truth)
+        found = smallest(each, wanted, truth)
         sizes = {name: arm.size for name, arm in found.arms.items()}
         return SampleSize(sizes, float(found.chance(truth)), float(found.type_one_error(expected)))
 

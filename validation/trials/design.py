@@ -3,11 +3,11 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cached_property
 
 import numpy as np
 
-from conjugate import Family, InputError, UndefinedError
+from conjugate import Family, UndefinedError
 from conjugate.arrays import Array
 from conjugate.distributions.roots import crossings
 from validation.trials.arm import Arm, likely_control
@@ -16,8 +16,6 @@ from validation.trials.chance import Truth, chance_of_success
 from validation.trials.claims import Criterion, arms_named
 
 MOST_IN_AN_ARM = 1_000_000
-#: With counts, power saws up and down. The search goes on until so many sizes in a row fall short.
-_SHORT_IN_A_ROW = 25
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,40 +134,3 @@ class Design:
         )
         rises = found.at[found.rising == criterion.above]
         return float(rises[0 if criterion.above else -1]) if rises.size else math.nan
-
-    def smallest(self, power: float, truths: Mapping[str, float]) -> "Design":
-        """With arms in the same proportion, each rounded up."""
-        if not all(each.holds_at(truths) for each in self.tested):
-            raise InputError(
-                f"{self.tested[0]} is false at these true values, so success would be an error"
-            )
-        largest = max(arm.size for arm in self.arms.values())
-        # Exposure comes in any unit, so one that is not whole is searched in its third digit.
-        whole = all(float(arm.size).is_integer() for arm in self.arms.values())
-        step = 1.0 if whole else 10.0 ** min(0, math.floor(math.log10(largest)) - 2)
-
-        @cache
-        def sized(steps: int) -> Design:
-            shares = {name: arm.size / largest for name, arm in self.arms.items()}
-            sizes = {k: step * math.ceil(steps * share - 1e-9) for k, share in shares.items()}
-            return self.changed(sizes=sizes)
-
-        @cache
-        def enough(steps: int) -> bool:
-            return bool(sized(steps).chance(truths) >= power)
-
-        most = MOST_IN_AN_ARM
-        if self.treated.unbounded_size:
-            most = max(most, round(1000 * largest / step))
-        low, high = 0, round(largest / step)
-        while not enough(high):
-            if high >= most:
-                raise UndefinedError(f"even {most * step:,.0f} in an arm give less power than that")
-            low, high = high, min(4 * high, most)
-        while high - low > 1:
-            middle = (low + high) // 2
-            low, high = (low, middle) if enough(middle) else (middle, high)
-        while self.treated.discrete and low > max(0, high - 1 - _SHORT_IN_A_ROW):
-            high = low if enough(low) else high
-            low -= 1
-        return sized(high)

@@ -28,6 +28,7 @@ from validation.trials.arm import (
 from validation.trials.chance import MOST_OUTCOMES, Truth
 from validation.trials.claims import parse_criteria
 from validation.trials.design import MOST_IN_AN_ARM, Design
+from validation.trials.sample_size import smallest
 
 type Priors = Family | Mapping[str, Family]
 
@@ -99,13 +100,13 @@ class Plan(Result):
     def sample_size(self, power: float = 0.8, **truths: float) -> dict[str, float]:
         """The smallest arms, in this plan's proportion, that give this power at these true values.
 
-        With counts, power saws up and down as the size grows, so a slightly larger trial can
-        fall short again.
+        An exposure is found to three digits. With counts, power saws up and down as the size
+        grows, so a slightly larger trial can fall short again.
         """
         require_arms("sample_size", truths, self.design.arms)
         values = {k: _one(k, v) for k, v in _checked(self.design, truths).items()}
         wanted = one_probability("power", power)
-        return Plan(self.design.smallest(wanted, values)).n
+        return Plan(smallest(self.design, wanted, values)).n
 
     def boundary(self, **control: ArrayLike) -> SuccessRange:
         """The treated arm's outcomes that succeed, given the control arm's outcome.
