@@ -37,7 +37,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="[ARM=]CALL",
-        help="a belief about an arm, for the probability of success (default: its prior)",
+        help="about an arm before the trial, for the probability of success (default: its prior)",
     )
     add(
         "--interim",

@@ -168,11 +168,11 @@ def _chances(plan: Appraisal) -> Iterator[Block]:
         f"chance when {_truth(plan)}."
     )
     beliefs = [f"{arm} follows {short_call(call, 8)}" for arm, call in plan.belief_calls.items()]
-    own = "its posterior so far" if plan.seen else "its stated prior"
-    beliefs += [f"{arm} follows {own}" for arm in plan.n if arm not in plan.belief_calls]
+    beliefs += [f"{arm} follows its stated prior" for arm in plan.n if arm not in plan.belief_calls]
+    updated = ", as updated by the interim result" if plan.seen else ""
     yield (
-        f"The probability of success averages that chance over the belief that {listed(beliefs)}. "
-        "It counts successes where the claim is false too."
+        f"The probability of success averages that chance over the belief that {listed(beliefs)}"
+        f"{updated}. It counts successes where the claim is false too."
     )
     header = ["prior", error, _power_name(plan), f"{plan.quantity} for {wanted} power"]
     rows = [

@@ -6,11 +6,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from conjugate import Family
 from conjugate.appraisal import Temperable, Weighable, declared
 from conjugate.arrays import Array
 from validation.core.analysis import Asker
 from validation.core.plan_answers import Appraisal, BoundaryRow, Candidate, SampleSize
 from validation.core.summaries import Curve, Interval
+from validation.exact.observed import Observed
 from validation.trials.chance import Truth
 from validation.trials.design import Design
 from validation.trials.drift import drift_values, worst_error
@@ -30,8 +32,17 @@ class Questions:
     beliefs: Mapping[str, Truth] = field(default_factory=dict)
     drift: Interval | None = None
     unit: str = "observations"
-    #: The size of each arm's interim result.
+    #: The size of each arm's interim result, and the results themselves with their arms' names.
     seen: Mapping[str, float] = field(default_factory=dict)
+    interim: tuple[tuple[str, Observed], ...] = ()
+
+    def believed(self, design: Design, stated: Mapping[str, Truth]) -> dict[str, Truth]:
+        """A stated belief learns from the interim results, as the arms' own priors have."""
+        beliefs = dict(stated)
+        for name, result in self.interim:
+            if isinstance(belief := beliefs.get(name), Family):
+                beliefs[name] = belief.absorb(result.statistics)
+        return {name: arm.prior for name, arm in design.arms.items()} | beliefs
 
 
 @np.errstate(all="ignore")
@@ -49,7 +60,7 @@ def appraise(design: Design, alternatives: Mapping[str, Design], questions: Ques
     effect = float(criterion.quantity.at(truth))
     shown = design.effects_to_draw(expected, effect)
     drift = drift_values(control, expected, questions.drift) if control else np.zeros(0)
-    beliefs = {name: arm.prior for name, arm in design.arms.items()} | dict(questions.beliefs)
+    beliefs = questions.believed(design, questions.beliefs)
 
     def sample_size(each: Design) -> SampleSize | None:
         if questions.power is None or treated.name not in questions.truth:

@@ -13,7 +13,7 @@ from conjugate.arrays import Array, Floats
 from validation.core.plan_answers import Appraisal
 from validation.core.results import Result, plain
 from validation.exact.marginals import one_probability
-from validation.exact.observed import observe
+from validation.exact.observed import Observed, observe
 from validation.text.plans import story
 from validation.trials.appraisal import Questions, appraise
 from validation.trials.arm import (
@@ -90,11 +90,12 @@ class Plan(Result):
     def probability_of_success(self, **beliefs: Family | ArrayLike) -> Floats:
         """Power averaged over a belief about each arm, which is a prior of the arms' family.
 
-        It is also called assurance. An arm that is left out is believed to follow its own prior,
-        updated by any interim result. A number in place of a belief fixes that arm's true value.
+        It is also called assurance. An arm that is left out is believed to follow the belief given
+        to ``plan``, or else its own prior. Every belief is one from before the trial, and is updated
+        by any interim result. A number in place of a belief fixes that arm's true value.
         """
-        own = {name: arm.prior for name, arm in self.design.arms.items()}
-        chance: Floats = self.design.chance(own | _checked(self.design, beliefs))
+        stated = {**self.questions.beliefs, **_checked(self.design, beliefs)}
+        chance: Floats = self.design.chance(self.questions.believed(self.design, stated))
         return chance
 
     def sample_size(self, power: float = 0.8, **truths: float) -> dict[str, float]:
@@ -139,12 +140,16 @@ class Plan(Result):
         if self.design.control is None and self.design.treated.name not in interim:
             interim = {self.design.treated.name: interim}
         require_known("the interim result", interim, self.design.arms)
-        design = _after(self.design, interim)
+        results = {name: _observed(self.design.arms[name], each) for name, each in interim.items()}
+        design = _after(self.design, results)
+        if not any(arm.size for arm in design.arms.values()):
+            raise InputError("the interim result is the whole trial; check_prior analyses it")
         seen = dict(self.questions.seen)
         for name, arm in self.design.arms.items():
             seen[name] = seen.get(name, 0) + arm.size - design.arms[name].size
-        alternatives = {name: _after(each, interim) for name, each in self.alternatives.items()}
-        return Plan(design, alternatives, replace(self.questions, seen=seen))
+        alternatives = {name: _after(each, results) for name, each in self.alternatives.items()}
+        so_far = (*self.questions.interim, *results.items())
+        return Plan(design, alternatives, replace(self.questions, seen=seen, interim=so_far))
 
     @cached_property
     def appraisal(self) -> Appraisal:
@@ -321,20 +326,24 @@ def _questions(
     return Questions(hoped, power, believed, drift, unit or size_unit(design.treated.prior))
 
 
-def _after(design: Design, interim: Mapping[str, Mapping[str, Any]]) -> Design:
-    priors, sizes = {}, {}
-    for name, summary in interim.items():
-        arm = design.arms[name]
-        if not isinstance(summary, Mapping):
-            raise InputError(f"the interim result of arm {name!r} must be a dictionary")
-        try:
-            seen = observe(arm.prior, None, summary, {})
-        except InputError as error:
-            raise InputError(f"in the interim result of arm {name!r}: {error}") from None
-        if seen.n > arm.size:
-            raise InputError(f"arm {name!r} has {seen.n:g} so far, but only {arm.size:g} in all")
-        priors[name], sizes[name] = arm.prior.absorb(seen.statistics), arm.size - seen.n
-    rest = design.changed(priors, sizes)
-    if not any(arm.size for arm in rest.arms.values()):
-        raise InputError("the interim result is the whole trial; check_prior analyses it")
-    return rest
+def _observed(arm: Arm, summary: object) -> Observed:
+    if not isinstance(summary, Mapping):
+        raise InputError(f"the interim result of arm {arm.name!r} must be a dictionary")
+    try:
+        seen = observe(arm.prior, None, summary, {})
+    except InputError as error:
+        raise InputError(f"in the interim result of arm {arm.name!r}: {error}") from None
+    if _left(arm, seen) < 0:
+        raise InputError(f"arm {arm.name!r} has {seen.n:g} so far, but only {arm.size:g} in all")
+    return seen
+
+
+def _left(arm: Arm, seen: Observed) -> float:
+    """A standard error implies a size that is not whole, but whole observations are to come."""
+    return arm.size - (seen.n if arm.discrete else round(seen.n))
+
+
+def _after(design: Design, results: Mapping[str, Observed]) -> Design:
+    arms = design.arms
+    priors = {name: arms[name].prior.absorb(seen.statistics) for name, seen in results.items()}
+    return design.changed(priors, {name: _left(arms[name], seen) for name, seen in results.items()})
