@@ -20,9 +20,12 @@ class Worth(NamedTuple):
     #: The data that the conjugate update treats the prior as.
     size: Array
     #: The prior mean of −(log p)″ over one unit's Fisher information (Neuenschwander et al. 2020).
+    #: For a proportion or a Poisson rate it is on the logit or log scale, where any shape has one.
     elir: Array
     #: The observations in one ``unit``: for a rate, the events that the prior expects there.
     per_unit: Array = 1.0
+    #: The prior with shapes below 1 raised to 1, where a pole would make a mixture's ELIR diverge.
+    without_pole: Family | None = None
 
 
 class Predicted(NamedTuple):

@@ -113,8 +113,8 @@ class BetaPrior(Family):
         return (self.a + self.b) / statistics.n
 
     def worth(self, label: str, statistics: Outcomes | None = None) -> Worth:
-        elir = self.b * (self.a > 1) + self.a * (self.b > 1)
-        return Worth(self.a + self.b, np.where((self.a < 1) | (self.b < 1), -np.inf, elir))
+        bounded = self._unchecked(a=np.maximum(self.a, 1), b=np.maximum(self.b, 1))
+        return Worth(self.a + self.b, self.a + self.b, without_pole=bounded)
 
     def unit_variance(self, label: str, values: Values, statistics: Outcomes) -> Floats:
         return values["theta"] * (1 - values["theta"])

@@ -154,8 +154,8 @@ class GammaPoisson(GammaPrior):
         )
 
     def worth(self, label: str, statistics: Events | None = None) -> Worth:
-        elir = np.where(self.shape < 1, -np.inf, self.rate * (self.shape > 1))
-        return Worth(self.rate, elir, self.shape / self.rate)
+        bounded = self._unchecked(shape=np.maximum(self.shape, 1), rate=self.rate)
+        return Worth(self.rate, self.rate, self.shape / self.rate, bounded)
 
     def reference_for(self, statistics: Events) -> Self:
         return type(self)(0.5, NEGLIGIBLE * statistics.exposure)

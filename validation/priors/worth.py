@@ -7,13 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from conjugate import Family, UndefinedError
-from conjugate.appraisal import (
-    HasInformation,
-    declared,
-)
-from conjugate.arrays import Array, stack_last
-from conjugate.distributions import Mixed
+from conjugate import BetaBinomial, Family, UndefinedError
+from conjugate.appraisal import HasInformation, declared
+from conjugate.arrays import Array, Values, stack_last
 from validation.core.analysis import Asker, Worth
 from validation.core.prior_answers import Weight
 from validation.priors.mixture_nodes import joint_nodes
@@ -48,53 +44,39 @@ def effective_sample_size(problem: Problem) -> SampleSize:
     """ELIR, or the moment-matched size where that fails."""
     if not problem.prior.proper:
         return SampleSize(0.0, "the limit of ever weaker priors", "the prior is improper")
-    worths = [problem.worth(part) for _, part in problem.prior.parts]
     try:
-        return SampleSize(_elir(problem, [worth.elir for worth in worths]), "ELIR")
+        return SampleSize(_elir(problem), "ELIR")
     except UndefinedError as error:
         return SampleSize(moment_matched(problem), "moment matching", str(error))
 
 
-def _elir(problem: Problem, own: list[Array]) -> float:
-    parts = [
-        (np.exp(w), part, e)
-        for (w, part), e in zip(problem.prior.parts, own, strict=True)
-        if w > -np.inf
-    ]
-    elir = sum(weight * value for weight, _, value in parts)
-    if elir == -np.inf:
-        raise UndefinedError("it is undefined, as the prior's density is infinite at an end")
-    if all(_touches_an_end(part, problem.label) for _, part, _ in parts):
-        raise UndefinedError("it misleads, as the prior's density does not fall to 0 at an end")
+def _elir(problem: Problem) -> float:
+    """−(log p)″ of a mixture is its components' mean, less the variance of their slopes."""
+    parts = [part for part in problem.prior.parts if part[0] > -np.inf]
+    # Beside other components a uniform one counts for nothing, as in RBesT.
+    counted = [part for part in parts if part[1] != BetaBinomial(1, 1)] or parts
+    elir = sum(np.exp(log_weight) * problem.worth(part).elir for log_weight, part in counted)
     if len(parts) > 1:
-        elir -= _disagreement(problem)
+        elir -= _disagreement(problem, parts)
     if not elir > 0:
         raise UndefinedError("it is not positive for this prior")
     return float(elir)
 
 
-def _touches_an_end(prior: Family, label: str) -> bool:
-    marginal = prior.marginal(label)
-    return any(np.isfinite(end) and marginal.logpdf(end) > -np.inf for end in marginal.support())
+def _disagreement(problem: Problem, parts: list[tuple[Array, Family]]) -> float:
+    information, total = declared(problem.prior, HasInformation), 0.0
 
+    def slope(part: Family, values: Values) -> Array:
+        steps = (problem.worth(part).without_pole or part).conditionals(values)
+        return next(s.distribution.slope(s.value) for s in steps if s.label == problem.label)
 
-def _disagreement(problem: Problem) -> float:
-    """−(log p)″ of a mixture is its components' mean, less the variance of their slopes."""
-    parts, total = [part for part in problem.prior.parts if part[0] > -np.inf], 0.0
     for values, log_weights in joint_nodes(parts, problem.claim):
-        step = next(
-            step for step in problem.prior.conditionals(values) if step.label == problem.label
-        )
-        assert isinstance(step.distribution, Mixed)
-        terms = stack_last([w + part.log_density(values) for w, part in problem.prior.parts])
+        terms = stack_last([w + part.log_density(values) for w, part in parts])
         shares = special.softmax(terms, axis=-1)
-        slopes = stack_last([each.slope(step.value) for each in step.distribution.components])
-        gaps = slopes - step.distribution.slope(step.value)[..., None]
-        variance = np.nansum(shares * gaps**2, axis=-1)
-        unit = declared(problem.prior, HasInformation).unit_variance(
-            problem.label, values, problem.statistics
-        )
-        total += np.nansum(np.exp(log_weights) * variance * unit)
+        slopes = stack_last([slope(part, values) for _, part in parts])
+        gaps = slopes - np.sum(shares * slopes, axis=-1, keepdims=True)
+        unit = information.unit_variance(problem.label, values, problem.statistics)
+        total += np.nansum(np.exp(log_weights) * np.nansum(shares * gaps**2, axis=-1) * unit)
     return float(total)
 
 

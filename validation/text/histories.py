@@ -86,10 +86,7 @@ def _opening(found: HistoryAnswers) -> Iterator[str]:
             f"{interval(tau.interval)}){decides}."
         )
     if (pair := _halved_and_doubled(found)) and all(r.effective_sample_size_method for r in pair):
-        halved, doubled = (
-            amount(_rounded(row.effective_sample_size), found.unit) + _other_method(found, row)
-            for row in pair
-        )
+        halved, doubled = (amount(_rounded(row.effective_sample_size), found.unit) for row in pair)
         yield (
             f"If the prior on heterogeneity were HalfNormal({pair[0].heterogeneity_sd:.6g}) and "
             f"not {stated}, the worth would be {halved}; under "
@@ -104,11 +101,6 @@ def _opening(found: HistoryAnswers) -> Iterator[str]:
 
 def _rounded_total(found: HistoryAnswers) -> float:
     return round(found.n) if found.n > 100 else _rounded(found.n)
-
-
-def _other_method(found: HistoryAnswers, row: Borrowed) -> str:
-    method = row.effective_sample_size_method
-    return "" if method in (None, found.effective_sample_size_method) else f" (by {method})"
 
 
 def _studies(found: HistoryAnswers) -> Iterator[Block]:
@@ -187,7 +179,8 @@ def _heterogeneity(found: HistoryAnswers) -> Iterator[Block]:
 def _others(found: HistoryAnswers) -> Iterator[Block]:
     yield (
         "The less the studies may differ, the more a new one borrows from them. The worth is the "
-        "effective sample size: how much new data would be as informative as the prior."
+        "effective sample size by ELIR, the expected local information ratio: how much new data "
+        "would be as informative as the prior."
     )
     rows = [
         [
@@ -197,7 +190,7 @@ def _others(found: HistoryAnswers) -> Iterator[Block]:
             *_cells(row.new_study)[1:],
             "–"
             if math.isnan(row.effective_sample_size)
-            else large(_rounded(row.effective_sample_size)) + _other_method(found, row),
+            else large(_rounded(row.effective_sample_size)),
         ]
         for row in found.sensitivity
     ]
