@@ -66,7 +66,8 @@ class BetaBinomial(BetaPrior):
         trials : array_like
             The patients in each.
         centre, centre_sd : float, optional
-            The mean and sd of the normal prior on that centre; by default 0 and 2.
+            The mean and sd of the normal prior on that centre; by default 0, or the pooled
+            logit for a rare outcome, and 2 or as much as reaches every study.
         heterogeneity_sd : float, optional
             The scale of the half-normal prior on that sd; by default 1.
 

@@ -74,7 +74,7 @@ class GammaPoisson(GammaPrior):
             The exposure in each.
         centre, centre_sd : float, optional
             The mean and sd of the normal prior on that centre; by default the log of the
-            pooled rate, and 4.
+            pooled rate, and 4 or as much as reaches every study.
         heterogeneity_sd : float, optional
             The scale of the half-normal prior on that sd; by default 0.5. Above that
             θ has no finite sd, and that of its log is matched instead.

@@ -73,6 +73,13 @@ class Studies(ABC):
     @abstractmethod
     def default_hyperprior(self, heterogeneity_sd: float | None) -> Hyperprior: ...
 
+    def _about(self, centre: float, heterogeneity_sd: float | None, least_sd: float) -> Hyperprior:
+        """One large study can set the pooled value, so the sd reaches every study's interval."""
+        with np.errstate(divide="ignore"):
+            low, high = self.support.unconstrain(np.array(self.own_intervals(0.95)[1:]))
+        sd = max(least_sd, low.max() - centre, centre - high.min())
+        return Hyperprior(float(centre) + 0.0, float(sd), heterogeneity_sd or self.unit_sd / 2)
+
     @abstractmethod
     def rough_estimates(self) -> tuple[Array, Array]:
         """Each study's eta and its variance, finite even with no events. They only place grids."""
@@ -112,7 +119,11 @@ class BinaryStudies(Studies):
     unit_sd = 2.0
 
     def default_hyperprior(self, heterogeneity_sd: float | None) -> Hyperprior:
-        return Hyperprior(0.0, self.unit_sd, heterogeneity_sd or self.unit_sd / 2)
+        pooled = np.log(max(self.y.sum(), 0.5) / max((self.size - self.y).sum(), 0.5))
+        # The usual centre of 0 is harmless for common outcomes, but drags rare ones towards a half.
+        return self._about(
+            pooled * np.interp(abs(pooled), np.log([4, 19]), [0, 1]), heterogeneity_sd, 2
+        )
 
     def rough_estimates(self) -> tuple[Array, Array]:
         successes = self.y + 0.5
@@ -165,7 +176,7 @@ class CountStudies(Studies):
     def default_hyperprior(self, heterogeneity_sd: float | None) -> Hyperprior:
         # A rate has a unit, so no fixed centre would do.
         pooled = np.log(max(self.y.sum(), 0.5) / self.size.sum())
-        return Hyperprior(float(pooled), 4 * self.unit_sd, heterogeneity_sd or self.unit_sd / 2)
+        return self._about(pooled, heterogeneity_sd, 4)
 
     def rough_estimates(self) -> tuple[Array, Array]:
         return np.log((self.y + 0.5) / self.size), 1 / (self.y + 0.5)
