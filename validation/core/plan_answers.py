@@ -32,7 +32,7 @@ class Candidate:
     detectable_effect: float
     probability_of_success: float
     sample_size: SampleSize | None
-    #: Over the whole drift, and over the stated control prior's 95% interval. None with one arm.
+    #: Over the whole drift, and over the control arm's likely values. None with one arm.
     worst: Worst | None
     worst_plausible: Worst | None
     #: At each of ``Appraisal.drift``.

@@ -84,8 +84,8 @@ def _opening(plan: Appraisal) -> Iterator[str]:
         if (plausible := stated.worst_plausible) and plausible.within != worst.within:
             low, high = (_value(plan, end) for end in plausible.within)
             text += (
-                f"; from {low} to {high}, within its {'posterior' if plan.seen else 'prior'}'s 95% "
-                f"interval, it is at most {percent(plausible.type_one_error)}"
+                f"; over its likely values, from {low} to {high}, it is at most "
+                f"{percent(plausible.type_one_error)}"
             )
         if not math.isnan(stated.type_one_error):
             yield text + "."

@@ -15,7 +15,7 @@ from validation.core.summaries import Curve, Interval
 from validation.exact.observed import Observed
 from validation.trials.chance import Truth
 from validation.trials.design import Design
-from validation.trials.drift import drift_values, worst_error
+from validation.trials.drift import drift_values, likely_values, worst_error
 from validation.trials.sample_size import smallest
 
 _USUAL_POWER = 0.8
@@ -49,7 +49,10 @@ class Questions:
 def appraise(design: Design, alternatives: Mapping[str, Design], questions: Questions) -> Appraisal:
     treated, control, criterion = design.treated, design.control, design.tested[0]
     wanted = questions.power or _USUAL_POWER
-    expected = questions.truth.get(control.name, control.centre) if control else 0.0
+    expected = 0.0
+    if control:
+        centre = np.clip(control.centre, *(questions.drift or (-np.inf, np.inf)))
+        expected = questions.truth.get(control.name, float(centre))
     ask = Asker()
     if treated.name in questions.truth:
         truth = {control.name: expected, **questions.truth} if control else dict(questions.truth)
@@ -74,9 +77,7 @@ def appraise(design: Design, alternatives: Mapping[str, Design], questions: Ques
         if control:
             errors = each.type_one_error(drift)
             worst = worst_error(each, drift, errors, (drift[0], drift[-1]))
-            plausible = worst_error(
-                each, drift, errors, control.prior.marginal(control.label).interval()
-            )
+            plausible = worst_error(each, drift, errors, likely_values(control, expected))
         return Candidate(
             name=name,
             prior_calls={arm.name: repr(arm.prior) for arm in each.arms.values()},

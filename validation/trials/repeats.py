@@ -17,7 +17,7 @@ from validation.trials.arm import Arm
 from validation.trials.claims import parameter_of
 from validation.trials.compared_arms import ComparedArms
 from validation.trials.design import MOST_IN_AN_ARM, Design
-from validation.trials.drift import drift_values, worst_error
+from validation.trials.drift import drift_values, likely_values, worst_error
 
 
 def _design(arms: ComparedArms) -> Design:
@@ -68,7 +68,7 @@ def decision_rule(arms: ComparedArms) -> DecisionRule:
     if max(arm.size for arm in design.arms.values()) > MOST_IN_AN_ARM and design.treated.discrete:
         return rule
     drift = drift_values(design.control, control, None)
-    likely = parameter_of(design.control.prior).interval(arms.level)
+    likely = likely_values(design.control, control, arms.level)
     try:
         worst = worst_error(design, drift, design.type_one_error(drift), likely)
     except UndefinedError:
