@@ -57,6 +57,8 @@ class Appraisal:
     unit: str
     #: What an interim result has already used of each arm.
     seen: dict[str, float]
+    #: The arms whose interim result showed their parameter to be the log of a ratio.
+    log_ratios: tuple[str, ...]
     treated: str
     control: str | None
     #: Each claim with its threshold.

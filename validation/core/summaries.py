@@ -67,6 +67,8 @@ class Posteriors:
     posterior: dict[str, MarginalSummary] = field(default_factory=dict)
     #: The column behind each label that has one.
     names: dict[str, str] = field(default_factory=dict)
+    #: The labels of parameters that are logs of ratios.
+    log_ratios: tuple[str, ...] = ()
     groups: dict[str, Group] = field(default_factory=dict)
     differences: tuple[Difference, ...] = ()
     #: The chance that each group's parameter is the highest, and what choosing it stands to lose.
@@ -78,4 +80,5 @@ class Posteriors:
     )
 
     def named(self, label: str) -> str:
-        return f"{label} ({self.names[label]})" if label in self.names else label
+        names = dict.fromkeys(self.log_ratios, "log ratio") | self.names
+        return f"{label} ({names[label]})" if label in names else label

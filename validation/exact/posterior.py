@@ -97,6 +97,7 @@ def posteriors_of(
         posterior_call=repr(posterior),
         posterior=summaries(posterior),
         names=dict(names),
+        log_ratios=(prior.labels[0],) if observed.of_a_ratio else (),
         groups={
             name: Group(
                 groups[name].n,

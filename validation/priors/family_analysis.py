@@ -17,6 +17,7 @@ from validation.core.analysis import (
     Performance,
     Worth,
 )
+from validation.core.claim import Claim
 from validation.core.grammar import parse_claim
 from validation.core.prior_answers import Sensitivity
 from validation.exact.marginals import marginals
@@ -35,6 +36,11 @@ from validation.priors.problem import Problem
 from validation.priors.slider import strengths
 from validation.priors.tipping import tipping_points
 from validation.priors.worth import worth_of
+
+
+class _AboutLogRatio(Claim):
+    def __str__(self) -> str:
+        return super().__str__().replace(self.label, f"{self.label} (log ratio)")
 
 
 class FamilyAnalysis:
@@ -83,7 +89,7 @@ class FamilyAnalysis:
             curve = ask("evidence_curve", partial(bayes_factor_curve, problem), None)
         return Conclusion(
             **vars(exact),
-            claim=problem.claim,
+            claim=_AboutLogRatio(**vars(problem.claim)) if exact.log_ratios else problem.claim,
             threshold=problem.threshold,
             claim_probability=float(problem.probability(problem.posterior)),
             evidence=evidence,

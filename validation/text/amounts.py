@@ -106,6 +106,14 @@ def data_amount(size: float, unit: str, outcome: str | None) -> str:
     return f"{amount(size, unit)} {'of' if unit == 'observations' else 'with outcome'} {outcome}"
 
 
+def on_log_scale(labels: Sequence[str]) -> list[str]:
+    """A bound of 1 that was meant for the ratio is met by almost any log ratio."""
+    return [
+        f"{label} is a log ratio, so no effect is {label} = 0; the ratio itself is exp({label})."
+        for label in labels
+    ]
+
+
 def moments(mean: float, sd: float, interval: Interval, sampled: bool = False) -> list[str]:
     """The cells for a mean, an sd and an interval. Those from draws show fewer digits."""
     width = interval[1] - interval[0]

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 
 from validation.core.plan_answers import Appraisal, BoundaryRow, Candidate, Worst
-from validation.text.amounts import amount, large, listed, short_call
+from validation.text.amounts import amount, large, listed, on_log_scale, short_call
 from validation.text.blocks import Block, Code, Section, TextTable
 from validation.text.story import Story, percent
 from validation.text.wording import number
@@ -66,6 +66,7 @@ def _truth(plan: Appraisal) -> str:
 def _opening(plan: Appraisal) -> Iterator[str]:
     stated, error = plan.candidates[0], _error_name(plan)
     nominal = f"the threshold alone suggests {percent(plan.nominal)}"
+    yield from on_log_scale(plan.log_ratios)
     if len(plan.boundary_arms) == 1 and math.isnan(plan.boundary[0].low):
         yield "No outcome meets the rule, so the trial cannot succeed."
     elif len(plan.boundary_arms) == 1 and _is_any(plan, plan.boundary[0]):

@@ -104,6 +104,7 @@ def appraise(design: Design, alternatives: Mapping[str, Design], questions: Ques
         n={name: arm.size for name, arm in design.arms.items()},
         unit=questions.unit,
         seen=dict(questions.seen),
+        log_ratios=tuple({name: 0 for name, result in questions.interim if result.of_a_ratio}),
         treated=treated.name,
         control=control.name if control else None,
         criteria={str(each): each.threshold for each in design.criteria},

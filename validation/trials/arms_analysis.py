@@ -101,6 +101,7 @@ class ArmsAnalysis:
             prior_call=arms.call(arms.priors),
             posterior_call="" if groups else repr(posteriors[arms.control]),
             posterior=summaries(arms.criteria, posteriors, arms.level),
+            log_ratios=tuple(arm for arm, each in self._observed.items() if each.of_a_ratio),
             groups=groups,
             differences=self._differences(label),
             probability_best=dict(zip(groups, best.probability.tolist(), strict=True))

@@ -90,11 +90,11 @@ class Plan(Result):
     def probability_of_success(self, **beliefs: Family | ArrayLike) -> Floats:
         """Power averaged over a belief about each arm, which is a prior of the arms' family.
 
-        It is also called assurance. An arm that is left out is believed to follow the belief given
-        to ``plan``, or else its own prior. Every belief is one from before the trial, and is updated
-        by any interim result. A number in place of a belief fixes that arm's true value.
+        It is also called assurance. An arm that is left out is believed to follow its own prior.
+        Every belief is one from before the trial, and is updated by any interim result. A number
+        in place of a belief fixes that arm's true value.
         """
-        stated = {**self.questions.beliefs, **_checked(self.design, beliefs)}
+        stated = _checked(self.design, beliefs)
         chance: Floats = self.design.chance(self.questions.believed(self.design, stated))
         return chance
 
