@@ -172,6 +172,8 @@ class Borrowing:
     conflict_p_value: float
     #: Whether the wide part is vague, and not merely far weaker than the rest.
     vague: bool
+    #: The effective sample size of the informative part alone.
+    worth: float
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Do prior and data conflict? The prior predictive check of Evans and Moshonov (2006)."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -16,6 +17,7 @@ from validation.core.analysis import Asker, Conflicts
 from validation.core.prior_answers import Borrowing, Conflict, StatisticCheck
 from validation.priors.problem import Problem
 from validation.priors.vague import own_split, widest_split
+from validation.priors.worth import effective_sample_size
 
 
 def p_values(prior: Family, statistics: Statistics) -> tuple[Array, list[Array]]:
@@ -48,9 +50,9 @@ def borrowing(problem: Problem) -> Borrowing | None:
         return None
     after = [w for i, (w, _) in enumerate(problem.posterior.parts) if i not in split.places]
     p_value = check_conflict(split.informative, problem.statistics, problem.level).p_value
-    return Borrowing(
-        split.weight, float(np.exp(after).sum()), p_value, own_split(problem) is not None
-    )
+    worth = effective_sample_size(replace(problem, prior=split.informative)).size
+    is_vague = own_split(problem) is not None
+    return Borrowing(split.weight, float(np.exp(after).sum()), p_value, is_vague, worth)
 
 
 def conflicts_of(problem: Problem, ask: Asker) -> Conflicts:

@@ -18,14 +18,26 @@ def bayes_factor(problem: Problem) -> BayesFactor:
     log_factor = float(problem.log_bayes_factor(problem.prior))
     if np.isnan(log_factor):
         raise UndefinedError("the prior leaves no doubt about the claim, so it has no odds")
+    point, others = problem.claim.point, _dependent(problem) if problem.claim.differs else ()
     if abs(log_factor) < _LOG_LARGEST:
-        return BayesFactor(float(np.exp(log_factor)), point=problem.claim.point)
+        return BayesFactor(float(np.exp(log_factor)), point=point, other_priors=others)
     value, bound = (1e300, "above") if log_factor > 0 else (1e-300, "below")
     if np.isinf(log_factor):
         # A posterior probability below about 1e-300 rounded to 0, so only so much is known.
         before = problem.log_odds(problem.prior)
         value = float(np.exp(np.clip(np.log(value) - before, -_LOG_LARGEST, _LOG_LARGEST)))
-    return BayesFactor(value, bound=bound, point=problem.claim.point)
+    return BayesFactor(value, bound=bound, point=point, other_priors=others)
+
+
+def _dependent(problem: Problem) -> tuple[str, ...]:
+    """The parameters whose prior the Savage-Dickey ratio changes, by conditioning on the point."""
+    prior = problem.prior
+    others = [label for label in prior.labels if label != problem.label]
+    if len(prior.parts) > 1:
+        return tuple(others)
+    # A mean's prior scales with the variance, and correlated coefficients move with each other.
+    before, after = (prior.by_label(each.centre()) for each in (prior, problem.adjusted(prior, 1)))
+    return tuple(k for k in others if k == "sigma2" or abs(after[k] - before[k]) > 1e-9)
 
 
 def bayes_factor_curve(problem: Problem) -> ErrorCurve:

@@ -22,6 +22,7 @@ from validation.text.amounts import (
     percentage,
     rounded,
     rounded_span,
+    some,
     span,
     with_error,
 )
@@ -163,7 +164,12 @@ def evidence(check: Answers, factor: BayesFactor) -> str:
         value = with_error(factor.value, factor.error)
     text = f"The Bayes factor for {claim} against {rival} is {value}"
     if factor.value < 1 and not factor.bound:
-        return f"{text}, so the data favour {rival} by {large(1 / factor.value, 3)} to 1."
+        text += f", so the data favour {rival} by {large(1 / factor.value, 3)} to 1"
+    if factor.other_priors:
+        text += (
+            f". This null has another prior on {some(factor.other_priors, 3)} than the written "
+            f"one, namely that given {rival}; a null that kept the written one has another factor"
+        )
     return f"{text}."
 
 

@@ -23,7 +23,10 @@ def _methods(check: Answers) -> Iterator[str]:
         call = short_call(check.prior_call, 4)
         which = "conjugate priors" if check.worth_by_arm else "a conjugate prior"
         stated = f", {call}," if len(call) <= _LONGEST_CALL else ","
-        yield f"We used {which}{stated} so the posterior is exact."
+        exact = "so the posterior is exact"
+        if check.log_ratios:
+            exact = "and a normal approximation to the likelihood of the log ratio"
+        yield f"We used {which}{stated} {exact}."
     if steps := list(_steps(check)):
         yield f"With conjucheck we {listed(steps)}."
     if check.fit:

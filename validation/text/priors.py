@@ -18,6 +18,7 @@ from validation.text.amounts import (
     large,
     listed,
     of_chance,
+    on_log_scale,
     percentage,
     rounded,
     some,
@@ -80,7 +81,8 @@ def opening(check: Answers) -> list[str]:
     if check.trouble:
         failed = "The fit failed its diagnostics, so only the first question is answered."
         return [f"{failed} {model_finding(check.trouble)}", *absurdities(check)]
-    lines = [*absurdities(check, _RULED_OUT), *said(check, *WARNINGS), decisions.conclusion(check)]
+    lines = [*on_log_scale(check.log_ratios), *absurdities(check, _RULED_OUT)]
+    lines += [*said(check, *WARNINGS), decisions.conclusion(check)]
     if check.evidence:
         lines.append(decisions.evidence(check, check.evidence))
     if not check.group_checks:
@@ -229,7 +231,8 @@ def _worth(check: Answers, worth: Worth, arm: str | None) -> str:
     borrowing = (check.conflicts_by_arm.get(arm or "") or check).borrowing
     if borrowing and borrowing.vague:
         text += (
-            f". That worth is before the data, and is the informative part's, {_moved(borrowing)}"
+            ". That worth is the whole mixture's, before the data. Its informative part, "
+            f"{_moved(borrowing)}, is alone worth {amount(float(f'{borrowing.worth:.12g}'), check.unit)}"
         )
     return f"{text}."
 
@@ -370,7 +373,7 @@ def _type_one_error(check: Answers, finding: Finding) -> str:
     if (rule := check.decision_rule) and rule.control:
         where = f" with {rule.given}"
         if rule.worst and rate == rule.worst.type_one_error:
-            where = f" if {rule.control} is truly {_drifted(rule.worst)} (which its prior allows)"
+            where = f" if {rule.control} is truly {_drifted(rule.worst)} (among its likely values)"
     return (
         f"With {which}, {accepting} has a type I error {shown}{where}, where that threshold "
         f"suggests {1 - check.threshold:.4g}."
@@ -385,8 +388,8 @@ def drift(check: Answers) -> Iterator[str]:
     """The type I error at the control arm's estimate says little about a prior from history."""
     if (rule := check.decision_rule) and (worst := rule.worst):
         yield (
-            f"With {rule.control} anywhere from {span(worst.within)}, within its prior's "
-            f"{percentage(check.level)} interval, the worst type I error is "
+            f"With {rule.control} anywhere from {span(worst.within)}, which its prior or its "
+            "estimate makes likely, the worst type I error is "
             f"{chance(worst.type_one_error)}, at {_drifted(worst)}."
         )
 
