@@ -230,9 +230,10 @@ def _worth(check: Answers, worth: Worth, arm: str | None) -> str:
             text += f" of {check.claim.label} ({100 * most.weight:.3g}% for {most.label})"
     borrowing = (check.conflicts_by_arm.get(arm or "") or check).borrowing
     if borrowing and borrowing.vague:
+        own = amount(float(f"{borrowing.worth:.12g}"), check.unit)
         text += (
             ". That worth is the whole mixture's, before the data. Its informative part, "
-            f"{_moved(borrowing)}, is alone worth {amount(float(f'{borrowing.worth:.12g}'), check.unit)}"
+            f"{_moved(borrowing)}, is alone worth {own}"
         )
     return f"{text}."
 
