@@ -61,14 +61,13 @@ def log_ratio(ratio: object, interval: object) -> tuple[Array, Array]:
         )
     middle, reach = np.log(ends).mean(), np.log(ends[1] / ends[0]) / 2
     slack = _MOST_OFF_CENTRE * reach
+    # Where rounding has put the ratio off centre, its two ends say more than it does.
+    estimate = np.clip(np.log(value), middle - slack, middle + slack)
     decimals = max(len(np.format_float_positional(x).split(".")[1]) for x in (value, *ends))
-    rounding = np.array([-0.5, 0.5]) * 10.0 ** -max(decimals, 1)
-    lowest, highest = np.log(ends[:, None] + rounding).mean(0) - np.log(value - rounding)
-    if lowest > slack or highest < -slack:
+    if abs(np.exp(estimate) - value) > 0.5 * 10.0 ** -max(decimals, 1) + 1e-12 * value:
         raise InputError(
             f"the interval {ends[0]:g} to {ends[1]:g} is centred on a ratio of "
             f"{np.exp(middle):.3g}, not {value:g}. Check the three numbers; if they are right, "
             "the log ratio is far from normal, so give each group's counts with a prior for each"
         )
-    # Where rounding has put the ratio off centre, its two ends say more than it does.
-    return np.clip(np.log(value), middle - slack, middle + slack), reach / _Z
+    return estimate, reach / _Z

@@ -327,7 +327,7 @@ def worth(rng, audit):
     right = outcome.size(oracle.elir(kind, whole))
     audit.near("the worth", check.effective_sample_size / right, 1, 3e-3)
     said = " ".join(check.opening())
-    own = re.search(r"informative part alone is worth ([\d,.e+-]*\d)", said)
+    own = re.search(r"informative part, .*? is alone worth ([\d,.e+-]*\d)", said)
     if own or "informative part's" in said:
         shown = float(own[1].replace(",", "")) if own else check.effective_sample_size
         right = outcome.size(oracle.elir(kind, informative))
@@ -396,4 +396,4 @@ def audited(seed):
     return audit
 
 
-audits = st.integers(0, 2**32).map(lambda seed: (seed, audited(seed)))
+seeds = st.integers(0, 2**32)

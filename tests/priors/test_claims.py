@@ -215,3 +215,20 @@ def test_an_interval_far_in_a_tail_keeps_its_digits():
     claim = parse_claim("9.3 < mu < 10.5", LABELS)
     expected = integrate.quad(stats.norm.pdf, 9.3, 10.5, epsabs=0)[0]
     assert claim.probability(stats.norm()) == pytest.approx(expected, rel=1e-9, abs=0)
+
+
+def test_a_point_null_says_which_other_priors_it_changes():
+    y = np.array([3.1, -1.2, 4.4, 2.0, 5.3, 0.3])
+    check = check_prior(NormalInverseGamma(0, 1, 4, 1), y, "theta != 0")
+
+    def evidence(shape, covariance):
+        return stats.multivariate_t.pdf(y, 0 * y, 2 / shape * covariance, df=2 * shape)
+
+    # Given theta = 0, the variance's InverseGamma(2, 2) becomes InverseGamma(2.5, 2).
+    either = evidence(2, np.eye(6) + 1)
+    assert check.bayes_factor == pytest.approx(either / evidence(2.5, np.eye(6)))
+    assert either / evidence(2, np.eye(6)) == pytest.approx(5.49, abs=0.005)
+    assert "This null has another prior on sigma2 than the written one" in check.paragraph()
+    assert check.to_dict()["evidence"]["other_priors"] == ["sigma2"]
+    for claim in ("sigma2 != 1", "theta > 0"):
+        assert not check_prior(NormalInverseGamma(0, 1, 4, 1), y, claim).evidence.other_priors

@@ -14,6 +14,7 @@ from conjugate import (
     NormalKnownVariance,
 )
 from tests.examples import EXAMPLES, X, Y
+from tests.generated import design_oracle as oracle
 from validation import check_prior
 from validation.core.claim import Claim
 from validation.priors.problem import Problem
@@ -119,22 +120,40 @@ def test_elir_of_a_mixture_with_unknown_variance():
 
 
 @pytest.mark.parametrize(
-    ("prior", "size", "why"),
-    [
-        (BetaBinomial(1, 5), 6, "misleads"),
-        (BetaBinomial(0.5, 3), 3.5, "undefined"),
-        (GammaPoisson(0.4, 2.5), 2.5, "undefined"),
-        (NormalKnownMean(1.5, 2, 0), 1.5, "not positive"),
-    ],
+    ("prior", "size"),
+    [(BetaBinomial(1, 5), 6), (BetaBinomial(0.5, 3), 3.5), (GammaPoisson(0.4, 2.5), 2.5)],
 )
-def test_moments_stand_in_where_elir_fails(prior, size, why):
+def test_any_shape_has_an_elir(prior, size):
     check = check_prior(prior, [1, 0, 1, 1])
-    assert (check.effective_sample_size, check.effective_sample_size_method) == (
-        size,
-        "moment matching",
-    )
-    assert why in check.effective_sample_size_note
+    assert (check.effective_sample_size, check.effective_sample_size_method) == (size, "ELIR")
+
+
+@pytest.mark.parametrize("family", [BetaBinomial, GammaPoisson])
+def test_the_worth_does_not_jump_as_shapes_pass_1(family):
+    def worth(shape):
+        parts = [family(3, 1000), family(shape, 200), family(0.6, 10)]
+        return check_prior(Mixture([0.7, 0.28, 0.02], parts)).effective_sample_size
+
+    for step in (-1e-2, -1e-6, 1e-6, 1e-2):
+        assert worth(1 + step) == pytest.approx(worth(1), rel=abs(step))
+    assert 0 < worth(1) < 0.7 * 1003 + 0.28 * 201 + 0.02 * 10.6
+
+
+def test_moments_stand_in_where_elir_is_not_positive():
+    check = check_prior(NormalKnownMean(1.5, 2, 0), [1, 0, 1, 1])
+    assert check.effective_sample_size == 1.5
+    assert "not positive" in check.effective_sample_size_note
     assert "by moment matching" in check.describe()
+
+
+def test_the_informative_part_has_a_worth_of_its_own():
+    prior = NormalKnownVariance(1.4, sd=0.3, data_sd=5.42).robust(0.62)
+    check = check_prior(prior, summary={"n": 30, "mean": 1})
+    whole = oracle.elir("mean", [(0.38, 0, 0.3 / 5.42), (0.62, 0, 1)])
+    assert check.effective_sample_size == pytest.approx(whole, rel=1e-3)
+    assert check.to_dict()["borrowing"]["worth"] == pytest.approx((5.42 / 0.3) ** 2)
+    assert "the whole mixture's" in check.describe()
+    assert "is alone worth 326 observations" in check.describe()
 
 
 def test_a_g_prior_is_worth_n_over_g():

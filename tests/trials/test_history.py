@@ -6,6 +6,7 @@ from scipy import optimize, signal, special, stats
 
 import validation
 from conjugate import BetaBinomial, GammaPoisson, InputError, Mixture, NormalKnownVariance
+from tests.generated import design_oracle as oracle
 from tests.trials.published import CROHN, SPONDYLITIS
 
 COUNTS = {"y": [12, 30, 8, 22, 15], "exposure": [10, 22, 9, 14, 16]}
@@ -153,6 +154,55 @@ def test_with_no_heterogeneity_the_studies_are_pooled():
     pooled = NormalKnownVariance(0, sd=88, data_sd=88).update(CROHN["y"], data_sd=CROHN["se"])
     (only,) = prior.components
     assert (only.mean, only.sd) == pytest.approx((pooled.mean, pooled.sd), rel=1e-4)
+
+
+RARE = {"y": [0, 1, 0, 2], "trials": [200, 300, 150, 500]}
+
+
+@pytest.mark.parametrize(("centre", "worth"), [(0, 422), (None, 503)])
+def test_the_worth_of_rare_events(centre, worth):
+    """Against the exact prior's ELIR, whose tail the grid cuts at a millionth of its peak."""
+    found = validation.history(BetaBinomial, **RARE, centre=centre)
+    exact = oracle.predictive("proportion", *RARE.values(), found.centre, 2, 1)
+    kept = exact.masses > 1e-6 * exact.masses.max()
+    eta, masses = exact.eta[kept], exact.masses[kept]
+    curvature = -np.gradient(np.gradient(np.log(masses), eta), eta)
+    elir = masses @ (curvature / oracle.unit_information("proportion", eta))
+    assert elir == pytest.approx(worth, rel=0.01)
+    assert found.effective_sample_size == pytest.approx(elir, rel=0.03)
+    check = validation.check_prior(found.prior, summary={"successes": 0, "trials": 100})
+    assert check.prior_weight == pytest.approx(worth / (worth + 100), abs=0.02)
+
+
+def test_one_measure_of_worth_throughout():
+    found = validation.history(BetaBinomial, [6, 9, 18, 7], trials=[56, 63, 121, 123])
+    # The exact priors' ELIRs, by differences on a grid.
+    worths = [row.effective_sample_size for row in found.sensitivity]
+    assert worths == pytest.approx([107, 58, 38, 29.6], rel=0.04)
+    assert "moment" not in found.describe()
+
+
+@pytest.mark.parametrize(
+    ("y", "trials"),
+    [
+        ([52, 48], [500_000] * 2),
+        ([499_948, 499_952], [500_000] * 2),
+        ([100, 3, 4, 5, 3], [10**6, 10, 12, 15, 9]),
+    ],
+)
+def test_the_default_centre_does_not_fight_the_studies(y, trials):
+    found = validation.history(BetaBinomial, y, trials=trials)
+    flat = oracle.predictive("proportion", y, trials, 0, 1e3, 1)
+    ends = special.logit(found.new_study.interval)
+    assert flat.cdf(ends) == pytest.approx([0.025, 0.975], abs=0.005)
+    assert found.heterogeneity.median == pytest.approx(flat.heterogeneity, rel=0.05)
+
+
+def test_it_says_when_the_studies_bound_one_side_only():
+    for y, side in (([0, 0], "above"), ([30, 40], "below")):
+        assert (
+            f"from {side} only" in validation.history(BetaBinomial, y, trials=[30, 40]).describe()
+        )
 
 
 def test_it_says_when_the_heterogeneity_prior_decides():

@@ -6,8 +6,10 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from conjucheck.cli import main
 from conjucheck.literals import parse_prior
 from conjugate import BetaBinomial, GammaPoisson, InputError, NormalKnownVariance
+from tests.generated import design_oracle as oracle
 from tests.trials import simulation
 from tests.trials.published import ACTIVE, FLAT, PLACEBO, ROBUST
 from validation import check_prior, plan
@@ -99,6 +101,90 @@ def test_the_sample_size_is_the_smallest():
         spondylitis(FLAT, FLAT, n).power(active=0.65, placebo=0.25) for n in range(1, found + 1)
     ]
     assert max(powers[:-1]) < 0.8 <= powers[-1]
+
+
+@pytest.mark.parametrize("start", [1, 100, 5000])
+@pytest.mark.parametrize(
+    ("claim", "truth", "fewest"),
+    [("theta < 0.01", 0.002, 719), ("theta < 0.02", 0.005, 435), ("theta > 0.99", 0.998, 719)],
+)
+def test_the_fewest_patients_for_a_rare_event(claim, truth, fewest, start):
+    rule = oracle.Rule("a", -1, min(bound := float(claim[8:]), 1 - bound), 0.975)
+    sizes = np.arange(1, 1000)
+    powers = oracle.one_arm_powers("proportion", rule, [(1, 1, 1)], sizes, min(truth, 1 - truth))
+    assert sizes[powers >= 0.8][0] == fewest
+    assert plan(FLAT, start, claim).sample_size(0.8, theta=truth) == {"theta": fewest}
+
+
+@pytest.mark.parametrize(
+    ("claim", "n", "truth"),
+    [
+        ({"a - b > 0": 0.9}, (7, 3), (0.6, 0.3)),
+        ({"a - b > -0.05": 0.9}, (2, 3), (0.97, 0.85)),
+        ({"a - b > 0": 0.8, "a - b < 0.6": 0.8, "b > 0.2": 0.7}, (1, 1), (0.6, 0.3)),
+    ],
+)
+def test_no_smaller_trial_of_two_arms_has_the_power(claim, n, truth):
+    arms, truth = {"a": FLAT, "b": FLAT}, dict(zip("ab", truth, strict=True))
+    found = plan(arms, dict(zip("ab", n, strict=True)), claim).sample_size(0.8, **truth)
+    each = (
+        {arm: -(-size * own // max(n)) for arm, own in zip("ab", n, strict=True)}
+        for size in range(1, 200)
+    )
+    assert found == next(s for s in each if plan(arms, s, claim).power(**truth) >= 0.8)
+
+
+@pytest.mark.parametrize("years", [1, 1000, 1e-2])
+def test_the_least_exposure_does_not_depend_on_its_unit(years):
+    vague = GammaPoisson(0.5, 0.001 / years)
+    trial = plan({"a": vague, "b": vague}, 1000 / years, "a / b < 1")
+    found = trial.sample_size(0.8, a=0.1 * years, b=0.2 * years)
+    assert found == pytest.approx(dict.fromkeys("ab", 229 / years))
+
+
+def test_no_exposure_is_the_least_where_the_prior_decides():
+    trial = plan(GammaPoisson(0.001, 0.001), 50, "theta < 0.2", truth={"theta": 0.1}, power=0.8)
+    assert trial.to_dict()["candidates"][0]["sample_size"] is None
+    assert "no sample size: the priors meet the rule" in trial.describe().split("\n\n")[0]
+
+
+def test_a_belief_learns_from_the_interim_result(capsys):
+    rest = np.arange(31)
+    right = stats.betabinom.pmf(rest, 30, 19, 31) @ (
+        stats.beta.sf(0.3, 9 + rest, 53 - rest) >= 0.975
+    )
+    belief = BetaBinomial(11, 9)
+    trial = plan(FLAT, 60, "theta > 0.3", beliefs={"theta": belief})
+    trial = trial.after(successes=3, trials=10).after(successes=5, trials=20)
+    assert trial.probability_of_success(theta=belief) == pytest.approx(right)
+    assert trial.to_dict()["candidates"][0]["probability_of_success"] == pytest.approx(right)
+    options = ["--prior", repr(FLAT), "--n", "60", "--claim", "theta > 0.3"]
+    main(["plan", *options, "--belief", repr(belief), "--interim", "successes=8, trials=30"])
+    assert "The probability of success is 6.72%" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    "interim", [{"estimate": -0.186, "se": 0.157}, {"ratio": 0.83, "interval": (0.61, 1.13)}]
+)
+def test_an_interim_estimate(interim):
+    """The published conditional power and probability of success, from inputs of three digits."""
+    rest = plan(NormalKnownVariance(0, sd=2, data_sd=2), 379, "exp(theta) < 1").after(**interim)
+    assert rest.n == {"theta": 217}
+    assert rest.power(theta=np.log(0.75)) == pytest.approx(0.7088, abs=1e-3)
+    assert rest.probability_of_success() == pytest.approx(0.4466, abs=1e-3)
+    assert ("log ratio" in rest.describe()) == ("ratio" in interim)
+
+
+def test_the_worst_type_one_error_covers_a_rare_rate():
+    arms = {"a": FLAT, "b": FLAT}
+    seen = {"a": {"successes": 1, "trials": 100}, "b": {"successes": 4, "trials": 1000}}
+    rule = check_prior(arms, summary=seen, claim="a > b").decision_rule
+    assert rule.worst.within[0] <= 0.004
+    assert rule.worst.type_one_error >= rule.type_one_error > 0.05
+    for options in ({"drift": (0.001, 0.01)}, {"truth": {"b": 0.004}}):
+        stated = plan(arms, {"a": 100, "b": 1000}, "a > b", **options).appraisal.candidates[0]
+        assert stated.worst.type_one_error >= stated.type_one_error > 0.05
+    assert stated.worst_plausible.type_one_error >= stated.type_one_error
 
 
 def test_power_is_the_mean_of_conditional_power():

@@ -1,5 +1,6 @@
 """Do prior and data conflict? The prior predictive check of Evans and Moshonov (2006)."""
 
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
@@ -50,7 +51,9 @@ def borrowing(problem: Problem) -> Borrowing | None:
         return None
     after = [w for i, (w, _) in enumerate(problem.posterior.parts) if i not in split.places]
     p_value = check_conflict(split.informative, problem.statistics, problem.level).p_value
-    worth = effective_sample_size(replace(problem, prior=split.informative)).size
+    worth = np.nan
+    with suppress(UndefinedError):
+        worth = effective_sample_size(replace(problem, prior=split.informative)).size
     is_vague = own_split(problem) is not None
     return Borrowing(split.weight, float(np.exp(after).sum()), p_value, is_vague, worth)
 

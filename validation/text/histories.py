@@ -92,14 +92,13 @@ def _opening(found: HistoryAnswers) -> Iterator[str]:
             f"not {stated}, the worth would be {halved}; under "
             f"HalfNormal({pair[1].heterogeneity_sd:.6g}), {doubled}."
         )
-    bound = (
-        "so they bound the {} from {} only. How {} it may be is decided by the prior on their "
-        "centre."
-    )
-    if found.kind != "mean" and not any(study.y for study in found.studies):
-        yield f"No study had an event, {bound.format(found.kind, 'above', 'low')}"
-    if found.kind == "proportion" and all(study.y == study.size for study in found.studies):
-        yield f"No study had a non-event, {bound.format(found.kind, 'below', 'high')}"
+    none = found.kind != "mean" and not any(study.y for study in found.studies)
+    if none or (found.kind == "proportion" and all(s.y == s.size for s in found.studies)):
+        what, side, far = ("an event", "above", "low") if none else ("a failure", "below", "high")
+        yield (
+            f"No study had {what}, so they bound the {found.kind} from {side} only. How {far} it "
+            "may be, and so the worth, is decided by the prior on their centre."
+        )
 
 
 def _rounded_total(found: HistoryAnswers) -> float:

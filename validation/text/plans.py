@@ -104,6 +104,8 @@ def _opening(plan: Appraisal) -> Iterator[str]:
             f"For {percent(plan.wanted_power)} power there, it takes {_sizes(plan, found.n)}"
             f"{to_come}, with a {error} of {percent(found.type_one_error)}."
         )
+    elif reason := plan.unanswered.get("sample_size"):
+        yield f"There is no sample size: {reason}."
     if (plan.seen or plan.belief_calls) and not math.isnan(stated.probability_of_success):
         yield f"The probability of success is {percent(stated.probability_of_success)}."
     if others := [each for each in plan.candidates[1:] if each.worst or not plan.control]:

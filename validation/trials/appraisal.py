@@ -74,6 +74,7 @@ def appraise(design: Design, alternatives: Mapping[str, Design], questions: Ques
 
     def candidate(name: str, each: Design) -> Candidate:
         errors, worst, plausible = drift, None, None
+        under = "" if each is design else f" under {name}"
         if control:
             errors = each.type_one_error(drift)
             worst = worst_error(each, drift, errors, (drift[0], drift[-1]))
@@ -87,7 +88,7 @@ def appraise(design: Design, alternatives: Mapping[str, Design], questions: Ques
             probability_of_success=ask(
                 "probability_of_success", lambda: float(each.chance(beliefs)), math.nan
             ),
-            sample_size=ask("sample_size", lambda: sample_size(each), None),
+            sample_size=ask(f"sample_size{under}", lambda: sample_size(each), None),
             worst=worst,
             worst_plausible=plausible,
             type_one_errors=tuple(errors.tolist()),

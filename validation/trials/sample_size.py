@@ -107,7 +107,10 @@ def smallest(design: Design, power: float, truths: Mapping[str, float]) -> Desig
         null = design.truths(criterion, criterion.bound, truths[control.name] if control else 0)
         sizes = _exposures(max(*truths.values(), *null.values()))
         if enough(sizes[0]):
-            raise UndefinedError("the priors meet the rule with no events, so any exposure will do")
+            raise UndefinedError(
+                "the priors meet the rule with no events, so any exposure will do; choose priors "
+                "that are less sure of the claim"
+            )
     if math.isinf(found := search(sizes)):
         raise UndefinedError(f"even {sizes[-1]:,.0f} in an arm give less power than that")
     return sized(found)
