@@ -6,6 +6,7 @@ a ceiling on its power falls short.
 """
 
 import math
+from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -33,7 +34,7 @@ class _Beyond(Boundary):
 
     def _shift(self, own: Arm, theirs: Arm) -> float:
         """Where most are successes, it is the failures that change little with size."""
-        common = not own.unbounded_size and self.truths[own.name] > 0.5
+        common = not own.unbounded_size and sum(self.truths.values()) > len(self.truths) / 2
         return common * (theirs.size - own.size)
 
     def region(self, others: Array) -> tuple[Array, Array]:
@@ -95,12 +96,6 @@ def smallest(design: Design, power: float, truths: Mapping[str, float]) -> Desig
             return None
         return first(run[: len(run) // 2 + 1]) or first(run[len(run) // 2 :])
 
-    def search(sizes: Sequence[float]) -> float:
-        found = math.inf
-        for run in _alike(sizes, min(shares.values())) if not arm.unbounded_size else [sizes]:
-            found = first(run if math.isinf(found) else [n for n in run if n < found]) or found
-        return found
-
     sizes: Sequence[float] = range(1, MOST_IN_AN_ARM * (1 if arm.discrete else 1000) + 1)
     if is_exposure:
         criterion, control = design.tested[0], design.control
@@ -111,7 +106,11 @@ def smallest(design: Design, power: float, truths: Mapping[str, float]) -> Desig
                 "the priors meet the rule with no events, so any exposure will do; choose priors "
                 "that are less sure of the claim"
             )
-    if math.isinf(found := search(sizes)):
+    found = math.inf
+    for run in [sizes] if arm.unbounded_size else _alike(min(shares.values())):
+        if run[0] < found:
+            found = first(run[: bisect_left(run, found)]) or found
+    if math.isinf(found):
         raise UndefinedError(f"even {sizes[-1]:,.0f} in an arm give less power than that")
     return sized(found)
 
@@ -122,8 +121,8 @@ def _exposures(rate: float) -> list[float]:
     return [float(f"{n}e{power}") for power in range(least, least + 12) for n in range(100, 1000)]
 
 
-def _alike(sizes: Sequence[float], share: float) -> list[list[float]]:
+def _alike(share: float) -> Iterator[Sequence[float]]:
     """Rounding the smaller arm shakes the boundary, but not among sizes that it rounds alike."""
-    n = np.arange(sizes[0], sizes[-1] + 1)
-    parts = np.floor(_ROUNDINGS * ((1e-9 - n * share) % 1))
-    return [n[parts == part].tolist() for part in np.unique(parts)]
+    for n in np.split(np.arange(1.0, MOST_IN_AN_ARM + 1), 4 ** np.arange(2, 10)):
+        parts = np.floor(_ROUNDINGS * ((1e-9 - n * share) % 1))
+        yield from (n[parts == part] for part in np.unique(parts))
