@@ -53,7 +53,8 @@ class PriorDraws:
         knotted = [*self._restricted, *self._potentials, *self._with_no_random_method()]
         #: The variables that must be drawn together.
         self._knot = lineage(model, [model[name] for name in knotted])
-        self._plans: dict[bytes, _Rejection | _Chains] = {}
+        self._rejections: dict[bytes, _Rejection | None] = {}
+        self._chains: dict[bytes, _Chains] = {}
 
     def _with_no_random_method(self) -> list[str]:
         target = self._program.bind()
@@ -81,12 +82,12 @@ class PriorDraws:
             return "rejection"
         return "sorting" if any(map(self._forward.sorts, self._knot)) else "forward"
 
-    def is_quick(self, name: str) -> bool:
+    def is_quick(self, name: str, target: Target) -> bool:
         """Whether a variable can be drawn many rows at a time."""
         needed = lineage(self._program.swapped, [self._program.swapped[name]])
         if set(needed) & set(self._knot):
             needed += self._knot
-            if self.method == "MCMC":
+            if self._rejection(target.data) is None:
                 return False
         return all(map(self._forward.is_quick, needed))
 
@@ -114,7 +115,12 @@ class PriorDraws:
         for name in [*needed, *observed]:
             if name not in rows:
                 rows[name] = self._draw(name, rows, count, data, rng)
-        rows |= self._forward.derive([name for name in names if name not in rows], rows, data)
+        derived = [name for name in names if name not in rows]
+        try:
+            rows |= self._forward.derive(derived, rows, data)
+        except Exception as error:
+            cause = f"{', '.join(derived)} cannot be computed at some of the prior's draws"
+            raise ModelError(f"{cause}: {first_line(error)}") from error
         return {name: rows[name] for name in names}
 
     def _draw(
@@ -131,19 +137,25 @@ class PriorDraws:
         except Exception as error:
             raise ModelError(f"PyMC cannot draw {name}: {first_line(error)}") from error
 
+    def _key(self, data: Data) -> bytes:
+        """A plan is made once for each set of values of the data that the knot depends on."""
+        return b"".join(np.asarray(data[name]).tobytes() for name in self._knot_data)
+
+    def _rejection(self, data: Data) -> "_Rejection | None":
+        key = self._key(data)
+        if key not in self._rejections:
+            self._rejections[key] = None
+            with suppress(ModelError):
+                plan = _Rejection(self, data)
+                self._rejections[key] = plan if plan.kept >= _LEAST_KEPT else None
+        return self._rejections[key]
+
     def _plan(self, data: Data) -> "_Rejection | _Chains":
-        """Made once for each set of values of the data that the knot depends on."""
-        key = b"".join(np.asarray(data[name]).tobytes() for name in self._knot_data)
-        if key not in self._plans:
-            try:
-                rejection = _Rejection(self, data)
-            except ModelError:
-                rejection = None
-            if rejection is not None and rejection.kept >= _LEAST_KEPT:
-                self._plans[key] = rejection
-            else:
-                self._plans[key] = _Chains(self._knot_program.bind(data))
-        return self._plans[key]
+        if rejection := self._rejection(data):
+            return rejection
+        if (key := self._key(data)) not in self._chains:
+            self._chains[key] = _Chains(self._knot_program.bind(data))
+        return self._chains[key]
 
     @property
     def _knot_names(self) -> list[str]:

@@ -5,6 +5,7 @@ What is read from a graph is only a shortcut to these, and is checked against th
 
 import math
 from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
 from functools import cached_property
 
 import numpy as np
@@ -37,8 +38,24 @@ class Terms:
         """By name, with a row for each row of the free variables and a column for each entry."""
         model = self.target.program.model
         values = [np.asarray(rows[rv.name], rv.dtype) for rv in model.free_RVs]
-        pairs = zip(self.names, self._function(self.target.data, *values), strict=True)
+        pairs = zip(self.names, self._evaluate(values), strict=True)
         return {name: term.reshape(len(term), -1) for name, term in pairs}
+
+    def _evaluate(self, values: list[Array]) -> list[Array]:
+        """As in the compiled density, a row at which an operation raises is nan."""
+        with suppress(Exception):
+            return self._function(self.target.data, *values)
+        count = len(values[0])
+        if count == 1:
+            return [np.full((1, 1), np.nan)] * len(self.names)
+        halves = [
+            self._evaluate([v[part] for v in values]) for part in np.array_split(range(count), 2)
+        ]
+        joined = []
+        for pair in zip(*halves, strict=True):
+            width = max(half[0].size for half in pair)
+            joined.append(np.vstack([h.reshape(len(h), -1) + np.zeros(width) for h in pair]))
+        return joined
 
     def total(self, rows: Rows, without: Collection[str]) -> Array:
         """The sum of all other terms; -inf where it cannot be computed."""

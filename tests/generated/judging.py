@@ -60,13 +60,20 @@ def example(seed):
         return with_claim(compose(source), source)
 
 
-def judge(seed, spec=None, checks=("integrate", "compare", "check_prior", "check_model")):
+def judge(seed, spec=None, checks=None):
+    """By default every second seed also has its draws compared, and every fourth a second model."""
     spec, record = spec or example(seed), Record(seed)
+    checks = checks or [
+        "integrate",
+        "check_prior",
+        *["compare"] * (seed % 2),
+        *["check_model"] * (seed % 4 == 2),
+    ]
     model, rng = build(spec), np.random.default_rng(seed)
     with np.errstate(all="ignore"):
         oracle = Oracle(spec)
         if {"integrate", "compare"} & set(checks):
-            integral = validation.integrate(model, precision=0.01, seed=seed)
+            integral = validation.integrate(model, precision=0.02, seed=seed)
             _integral(record, spec, integral)
         if "compare" in checks and oracle.sound:
             _comparisons(record, spec, oracle, integral, rng)

@@ -11,8 +11,8 @@ def _divergences(finding: Finding) -> str:
     details = finding.details
     return (
         f"{finding.size:,.0f} of {details['draws']:,} draws diverged, even with target_accept = "
-        f"{details['target_accept']:g}. A non-centred hierarchy, or a prior that keeps a scale "
-        "away from 0, often cures that."
+        f"{details['target_accept']:g}. That is often cured by a prior that keeps a scale away "
+        "from 0, or if the model has a hierarchy, by writing it non-centred."
     )
 
 

@@ -248,7 +248,8 @@ PHRASES: Phrases = {
     "of a numerical reference do not enter.",
     "centred": "The prior of {child} depends on {label}, so a non-centred form may cure that.",
     "beyond floats": "Part of the posterior of {label} lies so near its bound that the density "
-    "cannot be computed there. A prior that piles up less at that bound would cure that.",
+    "cannot be computed there. Give it a prior that piles up less there, or if it is the scale "
+    "of a hierarchy, write that non-centred.",
     "too many modes": "The search found {size} modes, and was still finding more.",
     "several modes": "The posterior has at least {size} modes.",
     "integrated": _integrated,

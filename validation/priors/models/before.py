@@ -75,9 +75,15 @@ class Before:
             size = sum(prior.size for prior in self._model.sources(name))
             size += math.prod(self._model.target({}).shapes([name])[name])
             most = _CHANGED_DRAWS if setting else _DRAWS
+            stated, changed = (
+                self._model.before.is_quick(name, self._model.target(each))
+                for each in ({}, setting)
+            )
+            if stated and not changed:
+                raise UndefinedError("too few of that prior's draws meet the model's constraints")
+            most *= _FOR_A_FACTOR if many and changed else 1
+            count = max(min(most, _MOST_NUMBERS // size) // 1000, 1) * 1000
             try:
-                most *= _FOR_A_FACTOR if many and self._model.before.is_quick(name) else 1
-                count = max(min(most, _MOST_NUMBERS // size) // 1000, 1) * 1000
                 rng = stream(self._seed, "prior", name)
                 rows = self._model.prior_draws([name], setting, count, rng)[name]
             except ModelError as error:

@@ -26,8 +26,8 @@ _EVEN = 5
 _MOST_MISSED = 0.005
 #: Fewer effective points cannot show their own error.
 _FEWEST_EFFECTIVE = 2000
-#: A log or a logit beyond this may round its variable onto a bound.
-_ROUNDS_AWAY = 25
+#: A log or a logit beyond this may round its variable onto a bound, as this share of the mass may.
+_ROUNDS_AWAY, _MOST_ROUNDED = 25, 1e-4
 
 
 @dataclass(frozen=True)
@@ -64,22 +64,29 @@ def weigh(
 
 
 def _beyond_floats(landscape: Landscape, points: Points) -> list[Finding]:
-    """Close to a bound a variable rounds onto it, and the density there may not be computable."""
-    weighty = points.points[points.weights > 0.01 / points.weights.size]
+    """Close to its bound a variable rounds onto it, and a group rounds onto its mean."""
+    at = points.points[:, :FIRST_COUNT].reshape(-1, landscape.dimension)
+    if not (landscape.hierarchy.present or abs(at).max() > _ROUNDS_AWAY):
+        return []
+    rows, weights = landscape.from_sampler(at), points.weights[:, :FIRST_COUNT].ravel()
     for coordinate in landscape.transformed:
-        values = weighty[:, coordinate]
-        for point in weighty[[values.argmin(), values.argmax()]]:
-            if abs(point[coordinate]) > _ROUNDS_AWAY:
-                point[coordinate] += np.sign(point[coordinate]) * values.std()
-                if not np.isfinite(landscape.target.log_density(point[None])[0]):
-                    return [Finding("beyond floats", landscape.owner(coordinate))]
+        order = np.argsort(rows[:, coordinate])
+        levels = np.array([_MOST_ROUNDED, 0.16, 0.84, 1 - _MOST_ROUNDED]) * weights.sum()
+        low, lower, upper, high = rows[order[np.searchsorted(weights[order].cumsum(), levels)]]
+        further = np.array([low, high])
+        further[:, coordinate] += np.array([-0.5, 0.5]) * (upper - lower)[coordinate]
+        is_lost = np.isinf(landscape.log_density(further)) & (
+            abs(further[:, coordinate]) > _ROUNDS_AWAY
+        )
+        if is_lost.any() or np.isinf(landscape.to_sampler(further)[1]).any():
+            return [Finding("beyond floats", landscape.owner(coordinate))]
     return []
 
 
 def _necks(landscape: Landscape, points: Points) -> list[Finding]:
     if points.heaviest < _EVEN or landscape.dimension == 1:
         return []
-    for coordinate in landscape.leading():
+    for coordinate in np.setdiff1d(landscape.leading(), landscape.angles):
         share = mass_beyond(landscape, points, coordinate)
         if share > _MOST_MISSED:
             return [Finding("neck", landscape.owner(coordinate), min(share, 1))]
