@@ -7,6 +7,8 @@ from functools import cached_property
 import numpy as np
 import pymc as pm
 from pytensor.graph.replace import graph_replace
+from pytensor.graph.traversal import applys_between
+from pytensor.scan.op import Scan
 
 from mcmc_models.compiler.forward import lineage, parents
 from mcmc_models.compiler.graphs import Array, NumpyFunction, as_plain, over_rows
@@ -86,6 +88,14 @@ class ChangeableModel:
         function, needed = self._density(name)
         (terms,) = function(self.data(setting), *(values[each] for each in needed))
         return terms.reshape(len(terms), -1)
+
+    @cached_property
+    def looping(self) -> set[str]:
+        """The stretched priors whose density has a loop, and is slow unless compiled."""
+        model = self.program.model
+        terms = {name: model[dial_name(name, "density")] for name in self._stretches}
+        nodes = {name: applys_between(model.free_RVs, [term]) for name, term in terms.items()}
+        return {name for name in terms if any(isinstance(each.op, Scan) for each in nodes[name])}
 
     def needs(self, name: str) -> list[str]:
         """The free variables whose values ``log_prior`` takes for this prior."""

@@ -35,6 +35,9 @@ class Leaf:
     #: How to write each such parameter as users give it: a variable's name, or ``f(names)``.
     random: dict[str, str]
 
+    def __str__(self) -> str:
+        return _call(self, self.stated)
+
 
 @dataclass(frozen=True, eq=False)
 class Prior:

@@ -228,7 +228,7 @@ class Reader:
         """Any distribution, from the inputs that PyMC keeps for it."""
         op, kind = rv.owner.op, kind_of(rv)
         if kind and kind.name != "LKJCholeskyCov":
-            return Prior("", Role.PRIOR, (), "", (self._leaf(rv),)).text()
+            return str(self._leaf(rv))
         name = getattr(op, "_print_name", [type(op).__name__])[0].partition("_")[0]
         if isinstance(op, TruncatedRV):
             base = op.base_rv_op.make_node(*rv.owner.inputs[:-2]).default_output()

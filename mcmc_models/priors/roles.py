@@ -112,11 +112,14 @@ def group_level(terms: Terms, priors: Mapping[str, Prior], seen_by_data: set[str
 
 
 def _is_redundant(terms: Terms, offsets: Prior, spreads: list[Prior]) -> bool:
-    """Whether moving the spreads can undo a rescaling of the offsets, in every other term."""
+    """Whether moving the spreads can undo a rescaling of the offsets, in all that they bear on."""
     if not spreads:
         return False
     target, rows = terms.target, terms.probes
-    model, without = target.program.model, [each.name for each in (offsets, *spreads)]
+    model = target.program.model
+    others = [v for v in (*model.basic_RVs, *model.potentials) if v.name != offsets.name]
+    without = set(terms.names) - {v.name for v in others if model[offsets.name] in ancestors([v])}
+    without |= predictions(model)
     owners = np.repeat(list(target.program.sizes), list(target.program.sizes.values()))
     points = target.unconstrain(rows)
 

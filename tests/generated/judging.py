@@ -325,7 +325,6 @@ class _PriorCheck:
                 for end in (-reach, reach):
                     if gap(0) * gap(end) <= 0:
                         return optimize.brentq(gap, 0, end)
-            self.record.counts["tipping lines that the oracle cannot follow"] += 1
             raise LookupError
 
         return step_of, lambda step: self._with(laws_at(step))
@@ -346,8 +345,10 @@ class _PriorCheck:
             point.quantity == "mean" and "Truncated(Cauchy" in str(point.prior_call)
         ):
             return
-        with suppress(LookupError):
+        try:
             self._along(point, what, *line)
+        except LookupError:
+            self.record.counts["searches that the oracle cannot follow"] += 1
 
     def _along(self, point, what, step_of, spec_at):
         if point.prior_call is None:
@@ -364,9 +365,17 @@ class _PriorCheck:
         if point.error > 0:
             unit = abs(step_of(point.value + point.error / 10) - middle) * 10
 
+            def step_at(k):
+                """A large error is no longer linear in the step, and may reach past every value."""
+                if point.error < 0.02 * abs(point.value) or not k:
+                    return middle + k * unit
+                with suppress(LookupError):
+                    return step_of(point.value + k * point.error)
+                return middle + np.clip(k * unit, -6, 6)
+
             def truth(fineness):
                 """In the stated errors. The nearest root, or inf if there is none."""
-                margin = lambda k: self._margin(spec_at(middle + k * unit), fineness)  # noqa: E731
+                margin = lambda k: self._margin(spec_at(step_at(k)), fineness)  # noqa: E731
                 (here, own), last = margin(0), 0
                 for reach in (2, 5, 12):
                     for k in (reach, -reach):

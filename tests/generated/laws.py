@@ -1,9 +1,9 @@
-"""Distributions as plain data, with SciPy's densities, and the changes that the manual describes."""
+"""Distributions as plain data, with SciPy's densities and the manual's changes to them."""
 
 import ast
 import re
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 from scipy import optimize, special, stats
@@ -196,22 +196,11 @@ class Law:
         if self.parts:
             each = max(count // len(self.parts), 11)
             return np.concatenate([part.landmarks(each) for part in self.parts])
-        there, back, _ = free_scale(*self.support)
-        table = back(np.sinh(np.linspace(-22, 22, 700)) / 20)
-        if self.name in LOCATED and self.name != "LogNormal":
-            location, scale = (self.args[key] for key in LOCATED[self.name])
-            table = location + scale * np.sinh(np.linspace(-25, 25, 700))
-        table = np.r_[table, back(np.linspace(-30, 30, 61))]
-        wanted = np.sinh(np.linspace(-1.5, 1.5, count)) * 7 / np.sinh(1.5)
-        for _ in range(2):
-            table = np.unique(table[np.isfinite(there(table))])
-            scores = np.maximum.accumulate(
-                special.ndtri(np.nan_to_num(self.cdf(table)).clip(1e-15, 1 - 1e-15))
-            )
-            found = np.interp(wanted, scores, there(table))
-            table = back(np.interp(np.linspace(0, count - 1, 8 * count), range(count), found))
-        corners = [self.args[key] for key in ("c", "mu") if key in self.args]
-        return np.r_[back(found), self.support, corners]
+        args, frame = dict(self.args), (0, 1)
+        if self.name in LOCATED.keys() - {"LogNormal", "TruncatedNormal"}:
+            frame = [args[key] for key in LOCATED[self.name]]
+            args |= dict(zip(LOCATED[self.name], (0, 1), strict=True))
+        return frame[0] + frame[1] * _landmarks(self.name, count, **args)
 
     def moved(self, dial, step, limits=(-INF, INF), about=None):
         """By a step of the centre, or the log of a factor on the width, a shape or the odds."""
@@ -238,7 +227,9 @@ class Law:
         return self.but(**_MOVES[name](np.exp(shift), k, limits, **p))
 
     def quantile(self, q):
-        marks = self.landmarks(15)
+        marks = self.landmarks(15).clip(*self.support)
+        if np.isnan(self.cdf(marks[0])):
+            return np.nan
         low, high = marks[np.isfinite(marks)].min(), marks[np.isfinite(marks)].max()
         return optimize.brentq(lambda x: self.cdf(x) - q, low, high, xtol=1e-300, maxiter=2000)
 
@@ -256,6 +247,23 @@ class Law:
             return np.nan
         mean = np.average(back(t), weights=w)
         return mean if which == "mean" else np.average((back(t) - mean) ** 2, weights=w) ** 0.5
+
+
+@lru_cache(maxsize=256)
+def _landmarks(name, count, **args):
+    law = Law(name, args)
+    there, back, _ = free_scale(*law.support)
+    spread = np.sinh(np.linspace(-22, 22, 150))
+    table = np.r_[back(spread / 20), back(np.linspace(-30, 30, 61))]
+    if "mu" in args and name != "LogNormal":
+        table = np.r_[table, args["mu"] + args.get("sigma", 1) * spread]
+    wanted = np.sinh(np.linspace(-1.5, 1.5, count)) * 7 / np.sinh(1.5)
+    for _ in range(3):
+        table = np.unique(table[np.isfinite(there(table))])
+        levels = np.nan_to_num(law.cdf(table)).clip(1e-15, 1 - 1e-15)
+        found = np.interp(wanted, np.maximum.accumulate(special.ndtri(levels)), there(table))
+        table = back(np.interp(np.linspace(0, count - 1, 6 * count), range(count), found))
+    return np.r_[back(found), law.support, [args[key] for key in ("c", "mu") if key in args]]
 
 
 def _plus(value, shift):

@@ -98,7 +98,7 @@ def _variable(name, law, values, spec, **how):
         low, high = (end if np.isfinite(end) else None for end in law.support)
         how = {"default_transform": transforms.Interval(low, high), "initval": law.quantile(0.5)}
         return _variable(name, law.parts[0], values, spec, **how)
-    if law.name in ("Censored", "Mixture") and "initval" not in how:
+    if law.parts and "initval" not in how:
         how["initval"] = np.full(how.get("shape", ()), law.quantile(0.5))
     args = {key: _value(value, values) for key, value in law.args.items()}
     if spec.in_data:

@@ -20,7 +20,7 @@ from mcmc_models.samplers import SamplerError, sample
 from validation.core.findings import Finding
 from validation.references.chains import CHAINS, Chains, Started, Watched, run_chains
 from validation.references.importance.modes import Modes, find_modes
-from validation.references.importance.points import SCRAMBLES
+from validation.references.importance.points import SCRAMBLES, Points
 from validation.references.importance.weighing import weigh
 
 #: Up to this many dimensions, importance sampling is tried before the chains.
@@ -46,9 +46,8 @@ class PosteriorDraws:
     doubts: list[Finding]
     #: None where they could not be sought: in many dimensions, or discrete ones.
     modes: Modes | None = None
-    #: With its standard error. Only importance sampling gives it.
-    log_evidence: tuple[float, float] | None = None
-    #: None for importance sampling.
+    #: They come from one of these: importance sampling, whose mean weight is the evidence, or chains.
+    weighed: Points | None = None
     chains: Chains | None = None
 
     @cached_property
@@ -117,8 +116,8 @@ def _weighted(modes: Modes, count: int, rng: np.random.Generator) -> PosteriorDr
     points = weighing.points
     assert points is not None
     log_weights = np.where(points.weights > 0, points.log_weights, -np.inf)
-    target, evidence = modes.landscape.target, points.log_evidence()
-    return PosteriorDraws(target, points.points, log_weights, weighing.doubts, modes, evidence)
+    target = modes.landscape.target
+    return PosteriorDraws(target, points.points, log_weights, weighing.doubts, modes, points)
 
 
 def _of_chains(target: Target, chains: Chains, modes: Modes | None) -> PosteriorDraws:

@@ -163,7 +163,7 @@ def evidence(check: Answers, factor: BayesFactor) -> str:
     elif factor.error > 0:
         value = with_error(factor.value, factor.error)
     text = f"The Bayes factor for {claim} against {rival} is {value}"
-    if factor.value < 1 and not factor.bound:
+    if not factor.bound and factor.value + 2 * factor.error < 1:
         text += f", so the data favour {rival} by {large(1 / factor.value, 3)} to 1"
     if factor.other_priors:
         text += (

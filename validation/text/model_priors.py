@@ -55,7 +55,7 @@ PHRASES: Phrases = {
     ),
     "overflows": (
         "The priors are absurdly wide for {label}: {size:.0%} of their predictions are too large "
-        "to be drawn."
+        "to be drawn, or cannot be computed."
     ),
     "negative": (
         "{size:.0%} of the priors' predictions of {label} are negative, and none of the data are. "

@@ -27,6 +27,8 @@ STATED_LENGTH = 4
 MOST_FOR_EVIDENCE = 40
 #: Where modes cannot be sought, draws that lose this many nats of evidence may miss a new one.
 _MOST_LOST = 3
+#: The share of a changed posterior that may lie where the draws' own has no density.
+_MOST_UNSEEN = 1e-5
 #: Refits are kept for reweighting while their points hold no more numbers than this.
 _MOST_NUMBERS = 30_000_000
 
@@ -206,7 +208,7 @@ class Pool:
         return None
 
     def _from_anchor(self, anchor: Anchor, change: Change) -> Posterior | None:
-        if self._reaches_further(change, anchor.change):
+        if self._reaches_further(change, anchor):
             return None
         ratios, fit = self.log_ratios(anchor, change), anchor.fit
         # Where a light point has rounded onto a bound, its neighbours' weights speak for it.
@@ -214,6 +216,10 @@ class Pool:
         log_weights = fit.log_weights + ratios
         if not reliable_weights(log_weights, _LEAST_WORTH * self.count):
             return None
+        if fit.weighed and not self._moves_its_coordinates(change):
+            unseen = fit.weighed.log_mass_unseen(self.model.target(change.setting, self._spike))
+            if unseen > special.logsumexp(log_weights, b=_MOST_UNSEEN / log_weights.size):
+                return None
         if fit.modes:
             is_whole = self._keeps_its_modes(anchor, change)
         else:
@@ -232,11 +238,15 @@ class Pool:
         anchor.cleared[change.path] = min(low, change.step), max(high, change.step)
         return True
 
-    def _reaches_further(self, change: Change, origin: Change) -> bool:
-        """No weights can show what lies outside a uniform prior's old range."""
+    def _moves_its_coordinates(self, change: Change) -> bool:
+        return any(self.model.priors[name].kind.name == "Uniform" for name in change.setting)
+
+    def _reaches_further(self, change: Change, anchor: Anchor) -> bool:
+        """No weights can show what lies past a prior's old edge, which a stretched one may have."""
         for name, dials in change.setting.items():
-            if self.model.priors[name].kind.name == "Uniform":
-                before = origin.setting[name].stretch if name in origin.setting else 1.0
+            prior, origin = self.model.priors[name], anchor.change.setting
+            if prior.kind.name == "Uniform" or (prior.is_stretched and anchor.fit.chains):
+                before = origin[name].stretch if name in origin else 1.0
                 if np.any(dials.stretch > before):
                     return True
         return False
@@ -244,6 +254,10 @@ class Pool:
     def log_ratios(self, anchor: Anchor, change: Change) -> Array:
         """The changed priors' log density less the anchor's, shaped (group, draw)."""
         total = np.zeros(anchor.claimed.size)
+        if change.setting.keys() <= self.model.looping:
+            rows = anchor.fit.points.reshape(total.size, -1)
+            total += self.model.target(change.setting, self._spike).log_density(rows)
+            return (total - anchor.fit.target.log_density(rows)).reshape(anchor.claimed.shape)
         for name in dict.fromkeys([*change.setting, *anchor.change.setting]):
             own = self.log_prior(anchor, name)
             with np.errstate(invalid="ignore"):

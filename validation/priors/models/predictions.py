@@ -49,7 +49,7 @@ def predictions(
 def _predicted(name: str, y: Array, drawn: Array, discrete: bool, chances: Array) -> Predicted:
     overflowed = ~np.isfinite(drawn).all(1)
     if overflowed.all():
-        raise UndefinedError(f"every prediction of {name} overflows, as the priors are so wide")
+        raise UndefinedError(f"every prediction of {name} overflows, or cannot be drawn")
     drawn = drawn[~overflowed]
     low, median, high = np.quantile(drawn, [0.025, 0.5, 0.975], method="inverted_cdf").tolist()
     absurd = list(_absurdities(name, y, drawn, discrete, chances))

@@ -16,12 +16,15 @@ from scipy import optimize, special
 
 from validation.priors.models.draws import Estimate
 
-#: The support is on one side of the threshold if it is this many errors from it.
-CLEAR = 3
+#: The support is on one side of the threshold if it is this many errors from it. Among so
+#: many steps it takes more than a report asks of the stated prior.
+CLEAR, _STATED_CLEAR = 3, 2
 #: A slope is read across this many errors on each side of a root.
 _SPAN = 5
 #: A root whose error is above this share of its step gets a long fit, if it is wanted precisely.
 _ROUGH = 0.04
+#: On each side, so many steps that are too close to call get a long fit.
+_LONG = 3
 _DIP_HALVINGS, _CURVE_POINTS = 4, 16
 
 
@@ -32,6 +35,7 @@ class Cost(Enum):
     #: A refit, while the budget lasts.
     BUDGETED = auto()
     REFIT = auto()
+    #: This too is budgeted.
     LONG_REFIT = auto()
 
 
@@ -67,9 +71,8 @@ class Line:
     def _decision(self, step: float) -> int:
         """1 where the claim is accepted, -1 where it is not, and 0 if that is not clear."""
         value, error = self.known.get(step, (self._threshold, 0))
-        return int(
-            np.sign(value - self._threshold) * (abs(value - self._threshold) > CLEAR * error)
-        )
+        is_clear = abs(value - self._threshold) > (CLEAR if step else _STATED_CLEAR) * error
+        return int(np.sign(value - self._threshold) * is_clear)
 
     def _gap(self, step: float) -> float:
         """From the threshold, on the probit scale, where most curves are nearly straight."""
@@ -79,7 +82,7 @@ class Line:
     def _until_it_tips(self, side: int) -> Iterator[float]:
         """The steps on one side, outwards, that lie before the first clear reversal."""
         for step in sorted({*self._sides[side], *(x for x in self.known if side * x > 0)}, key=abs):
-            if self._decision(step) * self._decision(0.0) < 0:
+            if self._reverses(step):
                 return
             yield step
 
@@ -93,13 +96,23 @@ class Line:
         """Visit every step before a reversal, and look closer wherever one could hide."""
         for side in self._sides:
             for step in self._until_it_tips(side):
-                if not self._visit(step, Cost.BUDGETED):
-                    continue
-                if self._decision(step) * self._decision(0.0) < 0:
+                if self._visit(step, Cost.BUDGETED) and self._reverses(step):
                     break
         for _ in range(_DIP_HALVINGS):
             for step in list(self._around_dips()):
                 self._visit(step, Cost.BUDGETED)
+        for side in self._sides if self._decision(0.0) else ():
+            unclear = [x for x in self.known if side * x > 0 and not self._decision(x)]
+            # The likeliest reversal comes first.
+            for step in sorted(unclear, key=lambda x: self._gap(x) * self._decision(0.0))[:_LONG]:
+                if not self._tips(side):
+                    self._visit(step, Cost.LONG_REFIT)
+
+    def _tips(self, side: int) -> bool:
+        return any(self._reverses(step) for step in self.known if side * step > 0)
+
+    def _reverses(self, step: float) -> bool:
+        return self._decision(step) * self._decision(0.0) < 0
 
     def _around_dips(self) -> Iterator[float]:
         """Halfway to each neighbour of a step that comes nearer to the threshold than both do."""
@@ -131,15 +144,8 @@ class Line:
 
     def stopped_short(self) -> list[int]:
         """The sides on which the search neither found a reversal nor reached the last step."""
-        return [
-            side
-            for side, steps in self._sides.items()
-            if steps
-            and self._last_clear(side) != steps[-1]
-            and not any(
-                self._decision(x) * self._decision(0.0) < 0 for x in self.known if side * x > 0
-            )
-        ]
+        sides = [side for side, steps in self._sides.items() if steps and not self._tips(side)]
+        return [side for side in sides if self._last_clear(side) != self._sides[side][-1]]
 
     def crossings(self, precisely: bool = False) -> list[Crossing]:
         """One between each pair of neighbouring steps that clearly decide differently."""
@@ -186,7 +192,11 @@ class Line:
             if len(ends) < 2 or not slopes.mean() * slope > 0:
                 return None
             slope, is_settled = slopes.mean(), 0.5 < slopes.mean() / slope < 2
-            if is_settled and np.ptp(slopes) < abs(slope):
+            if (
+                is_settled
+                and np.ptp(slopes) < abs(slope)
+                and _SPAN * error < abs(slope) * (high - low)
+            ):
                 return Estimate(step - (value - self._threshold) / slope, error / abs(slope))
         return None
 

@@ -75,16 +75,15 @@ class Survey:
 
     def _under(self, part: Part, change: Change, cost: Cost) -> Posterior | None:
         pool = self._inquiry.pool
-        if cost is Cost.LONG_REFIT:
-            return pool.refitted(change, STATED_LENGTH)
-        if (found := pool.reweighted(change)) or cost is Cost.REWEIGHTING:
+        is_long = cost is Cost.LONG_REFIT
+        if not is_long and ((found := pool.reweighted(change)) or cost is Cost.REWEIGHTING):
             return found
-        if cost is Cost.BUDGETED and part is not self._inquiry.own:
+        if cost is not Cost.REFIT and part is not self._inquiry.own:
             if not self._refits_left:
                 self.cut_short[part.label] = None
                 return None
             self._refits_left -= 1
-        return pool.refitted(change)
+        return pool.refitted(change, STATED_LENGTH if is_long else 1)
 
     def _try_versions(self, part: Part) -> None:
         for variant in variants(self._inquiry, part):

@@ -1,5 +1,6 @@
 """Go uphill: from many rows at once by BFGS, and from one by Newton's method."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Protocol
@@ -38,14 +39,24 @@ class Peak:
     def log_mass(self) -> float:
         return self.height + float(np.linalg.slogdet(self.frame).logabsdet)
 
-    def holds(self, rows: Array) -> Array:
-        """Whether each row lies so near that it would climb to this peak."""
-        offsets = np.linalg.lstsq(self.frame, (rows - self.row).T, rcond=0)[0]
-        return (offsets**2).sum(0) < 4
+    @cached_property
+    def _inverse(self) -> Array:
+        sizes = np.linalg.norm(self.frame, axis=1)
+        return np.linalg.pinv(np.nan_to_num(self.frame / sizes[:, None]), rtol=0) / sizes
+
+    def holds(self, rows: Array, heights: Array) -> Array:
+        """Whether each row would climb to this peak: it is near, and on no spike of its own."""
+        offsets = (rows - self.row) @ self._inverse.T
+        return ((offsets**2).sum(1) < 4) & (heights < self.height + 1)
 
 
-def climb(landscape: Surface, starts: Array, frame: Array) -> tuple[Array, Array]:
-    """Where each start ends, and the height there. ``frame`` is a guess at the scales."""
+def climb(
+    landscape: Surface, starts: Array, frame: Array, known: Sequence[Peak] = ()
+) -> tuple[Array, Array]:
+    """Where each start ends, or reaches a known peak, and the height there.
+
+    ``frame`` is a guess at the scales.
+    """
     rows = starts.copy()
     heights, gradients = landscape.slopes(rows)
     inverses = np.tile(frame @ frame.T, (len(rows), 1, 1))
@@ -56,6 +67,8 @@ def climb(landscape: Surface, starts: Array, frame: Array) -> tuple[Array, Array
         directions = (inverses[moving] @ gradients[moving, :, None])[..., 0]
         promised = (directions * gradients[moving]).sum(1)
         going = (promised > 1e-3) & (lengths[moving] * promised > 1e-9)
+        for peak in known:
+            going &= ~peak.holds(rows[moving], heights[moving])
         moving = moving[going]
         if not moving.size:
             break

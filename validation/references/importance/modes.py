@@ -115,7 +115,8 @@ def _search(
             _scattered(_largest_first(visits)[0], rng),
             known[: 0 if round_ else None],
         ]
-        ends, end_heights = climb(landscape, np.vstack(starts), _largest_first(visits)[0].frame)
+        peaks = _largest_first(visits)
+        ends, end_heights = climb(landscape, np.vstack(starts), peaks[0].frame, peaks[:3])
         _assign(landscape, ends, end_heights, visits)
         peaks = _largest_first(visits)
         # One mode reached just once suggests others not reached at all (Good and Turing).
@@ -166,16 +167,21 @@ def _assign(landscape: Landscape, ends: Array, heights: Array, visits: dict[Peak
     top = max(heights.max(), *(peak.height for peak in visits))
     # A lower mode can make up for its height by its width, in every dimension.
     high_enough = heights > top - 2 * _NEGLIGIBLE - 5 * landscape.dimension
-    ends = ends[high_enough][np.argsort(-heights[high_enough])]
+    order = np.argsort(-heights)[: high_enough.sum()]
+    ends, heights = ends[order], heights[order]
     for peak in visits:
-        near = peak.holds(ends)
+        near = peak.holds(ends, heights)
         visits[peak] += int(near.sum())
-        ends = ends[~near]
+        ends, heights = ends[~near], heights[~near]
     while len(ends):
         found = summit(landscape, ends[0], _small_frame(ends[0]))
-        known = (p for p in visits if p.holds(found.row[None]) and found.holds(p.row[None]))
-        peak = next(known, found)
-        near = peak.holds(ends)
+        peak = next((each for each in visits if _are_one(each, found)), found)
+        near = peak.holds(ends, heights)
         near[0] = True
         visits[peak] = visits.get(peak, 0) + int(near.sum())
-        ends = ends[~near]
+        ends, heights = ends[~near], heights[~near]
+
+
+def _are_one(one: Peak, other: Peak) -> bool:
+    pairs = ((one, other), (other, one))
+    return all(first.holds(second.row[None], -np.inf)[0] for first, second in pairs)

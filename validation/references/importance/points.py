@@ -1,11 +1,13 @@
 """Weighted points from a fixed proposal, in independent scrambles that show their error."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 from arviz_stats.base import array_stats
 
 from conjugate.arrays import Array
+from mcmc_models.compiler.program import Target
 from validation.references.importance.fitting import effective_size
 from validation.references.importance.landscape import Landscape
 from validation.references.importance.pilot import Pilot
@@ -15,7 +17,7 @@ from validation.references.importance.sobol import Scramble
 SCRAMBLES = 16
 FIRST_COUNT = 2048
 _ROWS_AT_ONCE = 2**14
-_WARM_UP = 500
+_WARM_UP, _WEIGHTLESS = 500, 256
 
 
 class Points:
@@ -45,6 +47,8 @@ class Points:
         weights = np.where(weights > 1e-40, weights, 0)
         #: They sum to 1.
         self.weights: Array = weights / weights.sum()
+        if self.points.shape[1] == self._first_count:
+            self._weightless = self.points[weights == 0]
         # A point that weighs nothing may overflow, and inf * 0 would spoil every sum.
         self.points[weights == 0] = self.points[np.unravel_index(weights.argmax(), weights.shape)]
 
@@ -65,6 +69,23 @@ class Points:
         """The share of a sampler's rows that would weigh more than any of these points."""
         log_weights = pilot.heights - self.proposal.log_density(pilot.rows)
         return float((log_weights > self.log_weights.max()).sum() / max(len(log_weights), 1))
+
+    @cached_property
+    def _weightless_sample(self) -> tuple[Array, Array]:
+        """Some of the points that weigh nothing, and the log of the volume that each stands for."""
+        points = self._weightless[:: len(self._weightless) // _WEIGHTLESS + 1]
+        rows = self._landscape.from_sampler(points)
+        share = len(self._weightless) / len(points) / (SCRAMBLES * self._first_count)
+        log_density = self.proposal.log_density(rows) - self._landscape.to_sampler(rows)[1]
+        return points, np.log(share) - log_density
+
+    def log_mass_unseen(self, changed: Target) -> float:
+        """That of a changed density where this one has none, which no reweighting can show."""
+        if not len(self._weightless):
+            return -np.inf
+        points, log_volumes = self._weightless_sample
+        terms = changed.log_density(points) + log_volumes
+        return float(np.logaddexp.reduce(terms[np.isfinite(terms)], initial=-np.inf))
 
     def log_evidence(self) -> tuple[float, float]:
         """With its standard error."""

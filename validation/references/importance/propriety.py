@@ -56,11 +56,15 @@ def unbounded_alone(target: Target) -> list[str]:
 
 def _never_falls(landscape: Landscape, row: Array, axis: Array) -> bool:
     """The mass in each doubling of the distance must shrink, before floats give out."""
-    rows = row + np.outer(np.r_[_DISTANCES, -_DISTANCES], axis)
-    for heights in landscape.log_density(rows).reshape(2, -1):
-        masses = (heights + np.log(_DISTANCES))[np.isfinite(heights)]
+    for rows in (row + np.outer(side * _DISTANCES, axis) for side in (1, -1)):
+        heights = landscape.log_density(rows)
+        finite = np.isfinite(heights)
+        masses = (heights + np.log(_DISTANCES))[finite]
         if len(masses) >= 4 and (np.diff(masses[-4:]) > -0.01).all():
-            return True
+            # Short of where floats give out, what stops the density is an edge of its support.
+            last = abs(rows[finite][-1])
+            if finite[-1] or (last[landscape.transformed] > 25).any() or last.max() > 1e12:
+                return True
     return False
 
 
