@@ -119,7 +119,7 @@ def _is_redundant(terms: Terms, offsets: Prior, spreads: list[Prior]) -> bool:
     model = target.program.model
     others = [v for v in (*model.basic_RVs, *model.potentials) if v.name != offsets.name]
     without = set(terms.names) - {v.name for v in others if model[offsets.name] in ancestors([v])}
-    without |= predictions(model)
+    without.update(predictions(model))
     owners = np.repeat(list(target.program.sizes), list(target.program.sizes.values()))
     points = target.unconstrain(rows)
 

@@ -6,11 +6,14 @@ stretched density integrates to what the stated one does, whatever its parents a
 
 from typing import Any
 
+import numpy as np
 import pymc as pm
 import pytensor.tensor as pt
 from pytensor.xtensor import as_xtensor
 
 from mcmc_models.compiler.graphs import Array, Tensor, as_plain
+
+_LOWEST = -1e11
 
 
 class Stretch:
@@ -37,7 +40,10 @@ class Stretch:
     def log_ratio(self, free: Tensor) -> Tensor:
         """The stretched log density less the stated one, at the sampler's coordinates."""
         stretched = self._log_density(self._scaled(free, 1 / self.factor))
-        ratio = stretched - self._centre.size * pt.log(self.factor) - self._log_density(free)
+        stated = self._log_density(free)
+        ratio = stretched - self._centre.size * pt.log(self.factor) - stated
+        # Added back, so low a density would round the stretched one away. A fit doubts +inf.
+        ratio = pt.switch((stated < _LOWEST) & (stretched > _LOWEST), np.inf, ratio)
         return pt.switch(pt.eq(self.factor, 1), 0.0, ratio)
 
     def log_ratio_at(self, value: Tensor) -> Tensor:

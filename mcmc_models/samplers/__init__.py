@@ -9,10 +9,10 @@ from mcmc_models.compiler.program import Target
 from mcmc_models.errors import ModelError, SamplerError
 from mcmc_models.samplers.advi import run_advi
 from mcmc_models.samplers.nuts import run_nutpie
-from mcmc_models.samplers.run import Request, Run
+from mcmc_models.samplers.run import Request, Run, Started
 from mcmc_models.samplers.through_pymc import run_pymc
 
-__all__ = ["Run", "SamplerError", "sample"]
+__all__ = ["Run", "SamplerError", "Started", "sample"]
 
 
 def sample(

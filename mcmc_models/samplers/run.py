@@ -2,7 +2,21 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from mcmc_models.compiler.graphs import Array
+from mcmc_models.compiler.program import Target
+
+
+class Started(Target):
+    """A target whose chains each begin at one of these unconstrained points."""
+
+    def __init__(self, target: Target, points: Array) -> None:
+        super().__init__(target.program, target.data)
+        self._points = points
+
+    def jittered_start(self, seed: int) -> Array:
+        return np.array(np.random.default_rng(seed).choice(self._points))
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from mcmc_models.compiler.graphs import COMPILING
 from mcmc_models.compiler.program import Program, Target
 from mcmc_models.copies import rebuilt
 from mcmc_models.errors import ModelError, SamplerError, first_line
-from mcmc_models.samplers.run import Request, Run
+from mcmc_models.samplers.run import Request, Run, Started
 
 _STEPS = {"metropolis": pm.Metropolis, "slice": pm.Slice}
 
@@ -30,6 +30,9 @@ def run_pymc(target: Target, sampler: str, request: Request, tuning: Mapping[str
             how["step"] = step
         else:
             how |= {"nuts_sampler": sampler, **tuning}
+        if isinstance(target, Started):
+            seeds = range(request.seed, request.seed + request.chains)
+            how["initvals"] = [target.constrain(target.jittered_start(seed)) for seed in seeds]
         trace = pm.sample(
             request.draws,
             tune=request.tune,

@@ -197,6 +197,31 @@ class _PriorCheck:
         for point in check.tipping_points:
             self._tipping_point(point)
         self._reassurances()
+        self._weights()
+
+    def _weights(self):
+        """Of a plain prior with a location: the posterior mean's slope in that."""
+        spec, rows = self.spec, {row.label: row for row in self.check.weights}
+        for name, law in spec.priors.items() if not (spec.potential or spec.ordered) else ():
+            row = rows.get(spec.label(name))
+            if (
+                row
+                and law.name in LOCATED
+                and law.support == (-INF, INF)
+                and not spec.is_child(name)
+            ):
+                step = _scale_of(law) / 20
+
+                def truth(fineness, name=name, law=law, step=step, row=row):
+                    moved = (self._with({name: law.moved("centre", x)}) for x in (step, -step))
+                    ahead, behind = (
+                        Oracle(each, fineness=fineness).moment(name, "mean") for each in moved
+                    )
+                    return (ahead[0] - behind[0]) / step / 2, ahead[1] / step + 1e-3 * abs(
+                        row.weight
+                    )
+
+                self.record.number("weight", name, row.weight, row.error, truth)
 
     def _probability(self, kind, what, value, error, spec, data=True, slack=0.0):
         def truth(fineness):

@@ -1,7 +1,7 @@
 """A generated model's posterior on a grid, from SciPy's densities and none of the product's code.
 
 Each axis is cut where the prior and the posterior change, and the midpoint rule is taken at three
-levels of fineness. Richardson's extrapolation from each pair gives a value, and their gap its error.
+levels of fineness. Richardson's extrapolation from each pair gives a value, and their gap an error.
 """
 
 import re
@@ -16,7 +16,7 @@ from tests.generated.laws import INF, LOCATED, free_scale
 from tests.generated.models import NUMPY
 
 _LOG_LIKELIHOOD = {
-    "Normal": lambda y, mu, sigma: -(((y - mu) / sigma) ** 2) / 2 - np.log(sigma * (2 * np.pi) ** 0.5),
+    "Normal": lambda y, mu, sigma: -(((y - mu) / sigma) ** 2 + np.log(2 * np.pi * sigma**2)) / 2,
     "StudentT": lambda y, mu, sigma, nu: (
         -(nu + 1) / 2 * np.log1p(((y - mu) / sigma) ** 2 / nu)
         - np.log(sigma * nu**0.5 * special.beta(0.5, nu / 2))
@@ -65,13 +65,13 @@ class Axis:
         self.prior = self.within(self.law.landmarks(17 if len(spec.priors) < 3 else 11))
         self.edges = np.unique(np.r_[self.prior, self.steps, self.within(near_data)])
         if np.isfinite(self.ends).any():
-            # Beyond these a float cannot tell a value from its bound.
-            low, high = (self.there(np.nextafter(e, m) + s * (1e-280 + 1e-13 * abs(e))) if np.isfinite(e) else s * -INF
-                         for e, m, s in zip(self.ends, self.ends[::-1], (1, -1), strict=True))  # fmt: skip
-            further = np.r_[-1, 1][:, None] * [3, 5, 8, 12, 18, 26] + self.there(
-                self.back(np.median(self.edges))
+            # Nearer than this, a float cannot tell a value from its bound.
+            ends = np.array(self.ends)
+            low, high = self.there(
+                ends + np.nan_to_num([1, -1] * (1e-280 + 1e-13 * abs(ends)), posinf=0, neginf=0)
             )
-            self.edges = np.unique(np.r_[self.edges, further.ravel()].clip(low, min(high, 300)))
+            further = np.median(self.edges) + np.outer([-1, 1], [3, 5, 8, 12, 18, 26]).ravel()
+            self.edges = np.unique(np.r_[self.edges, further].clip(low, min(high, 300)))
 
     def within(self, x):
         t = self.there(x)
@@ -82,7 +82,7 @@ class Axis:
         return np.interp(np.arange(fineness * whole[-1] + 1) / fineness, whole, self.edges)
 
     def follow(self, masses, count):
-        """Keep cells where the posterior has mass, and halve them, or split them at its quantiles."""
+        """Cut anew, where the posterior has mass."""
         shares = masses / masses.sum()
         weighty = np.convolve(shares > 1e-13, [1, 1, 1], "same") > 0
         # Half the cells follow the mass, and half a root of the density, which favours the tails.
@@ -254,7 +254,7 @@ class Oracle:
         return self.answer(lambda grid: np.subtract(*np.log(self._sides(grid))))
 
     def draws(self, count, rng, tilt=None):
-        """Uniform within cells. ``tilt`` is a function of the values that multiplies the density."""
+        """Uniform within cells. ``tilt``, a function of the values, multiplies the density."""
         grid = self.grids[max(self.grids)]
         masses = np.nan_to_num(grid.masses * (tilt(grid.values) if tilt else 1)).ravel()
         cells = np.unravel_index(

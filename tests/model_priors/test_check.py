@@ -62,7 +62,7 @@ def test_a_conjugate_model_gives_the_closed_form(check):
     for frame in check.strengths:
         prior = NormalKnownVariance(0.2, sd=1.5 / frame.strength**0.5, data_sd=2)
         assert near(frame.mean, frame.mean_error, prior.update(Y).marginal("theta").mean())
-    assert {frame.method for frame in check.strengths} == {"fit", "reweighted", "refitted"}
+    assert {frame.method for frame in check.strengths} >= {"fit", "reweighted"} and check.refits
 
 
 def test_a_deterministic_is_set_against_a_point():
@@ -134,15 +134,13 @@ def test_jasps_bayes_factor_at_the_edge_of_a_prior_beside_improper_ones():
     assert {row.variable for row in check.sensitivity_by_prior} == {"delta", "jeffreys"}
 
 
-def test_a_fit_that_diverges_gives_no_number():
+def test_a_fit_that_fails_gives_no_number():
     with pm.Model() as model:
-        theta = pm.Normal("theta", pm.Normal("mu", 0, 5), pm.HalfCauchy("tau", 5), shape=8)
-        errors = [15, 10, 16, 11, 9, 11, 10, 18]
-        pm.Normal("y", theta, errors, observed=[28, 8, -3, 7, -1, 1, 18, 12])
+        pm.Normal("y", pm.Normal("mu", 0, 5) + pm.Flat("a") + pm.Flat("b"), 1, observed=Y)
     check = check_prior(model, claim="mu > 0", draws=250, seed=1)
-    assert check.fit.trouble and check.fit.target_accept > 0.95
+    assert "improper" in check.opening()[0]
     assert math.isnan(check.claim_probability) and not (check.posterior or check.alternatives)
-    assert check.prior_claim_probability == 0.5 and check.predictions and reports.render(check)
+    assert check.prior_claim_probability == 0.5 and reports.render(check)
 
 
 @pytest.mark.parametrize(
@@ -153,6 +151,7 @@ def test_a_fit_that_diverges_gives_no_number():
         ({"draws": 10}, "draws"),
         ({"alternatives": [FAMILY]}, "under model 2"),
         ({"truth": {"tau": 1}}, "tau"),
+        ({"potentials": {"belief": "prior"}}, "no Potential 'belief'"),
         ({"replicates": 50}, "goes with truth"),
     ],
 )

@@ -1,21 +1,29 @@
 """Reading and changing a model's priors. None of this compiles a model."""
 
+from dataclasses import replace
+
+import bambi
 import numpy as np
+import pandas as pd
 import pymc as pm
+import pymc.dims as pmd
 import pytest
 from scipy import stats
 
 from mcmc_models.compiler.program import Program
+from mcmc_models.intake import as_pymc
+from mcmc_models.priors import kinds as known
 from mcmc_models.priors.changeable import ChangeableModel
+from mcmc_models.priors.from_data import typed_numbers
 from mcmc_models.priors.hyperparameters import Part
-from mcmc_models.priors.reading import read_priors
+from mcmc_models.priors.reading import Reader
 
 Y = np.array([1.3, 2.9, 0.4, 5.1, 2.2])
 GROUP = np.array([0, 0, 1, 2, 2])
 
 
 def priors_of(model):
-    return read_priors(Program(model).bind())
+    return Reader(Program(model).bind()).priors()
 
 
 @pytest.fixture(scope="module")
@@ -35,9 +43,10 @@ def kinds():
         pm.ZeroSumNormal("contrasts", 2, shape=3)
         pm.Normal("scaled", 1, pm.math.sqrt(pm.InverseGamma("variance", 2, 3) / 4))
         pm.Normal("y", model["scaled"], pm.math.sqrt(model["variance"]), observed=Y)
+        pm.Normal("total", sum(rv.sum() for rv in model.free_RVs), 1, observed=0)
     target = Program(model).bind()
     points = target.start + np.random.default_rng(0).normal(0, 0.3, (4, len(target.start)))
-    return target, points, ChangeableModel(model, read_priors(target))
+    return target, points, ChangeableModel(Reader(target))
 
 
 def test_unturned_dials_leave_every_density_as_the_user_wrote_it(kinds):
@@ -111,3 +120,112 @@ def test_hyperparameters_computed_from_the_data_are_recognised():
         pm.Normal("y", mean, pm.Exponential("reciprocal", 1 / Y.std()), observed=data)
     found = {name: prior.from_data for name, prior in priors_of(model).items()}
     assert found == {"in_graph": ("y",), "in_numpy": ("y",), "typed": (), "reciprocal": ("y",)}
+
+
+def test_a_number_that_a_bambi_user_wrote_is_not_from_the_data():
+    own = {"x": bambi.Prior("Normal", mu=0, sigma=np.log(2))}
+    source = bambi.Model("y ~ x + z", pd.DataFrame({"y": Y, "x": GROUP, "z": Y**2}), priors=own)
+    priors = Reader(Program(as_pymc(source)).bind(), typed=typed_numbers(source)).priors()
+    assert priors["z"].from_data and not priors["x"].from_data
+
+
+@pytest.mark.filterwarnings("ignore::pymc.exceptions.ImputationWarning")
+@pytest.mark.parametrize("sd", [1, 1.0001])
+def test_a_vector_is_left_alone_only_if_a_spread_makes_its_width_redundant(sd):
+    with pm.Model() as model:
+        s, tau = pm.HalfNormal("s"), pm.HalfNormal("tau")
+        vectors = {name: pm.Normal(name, 0, sd, shape=3)[GROUP] for name in "zdbAw"}
+        imputed = pm.Normal("x", 0, 1, observed=np.where(Y > 5, np.nan, Y))
+        mean = tau * vectors["z"] + s * vectors["d"] + imputed * vectors["b"]
+        mean += vectors["A"] * pm.math.exp(-pm.HalfNormal("decay") * Y)
+        mean += vectors["w"] * pm.math.exp(pm.Normal("log_scale"))
+        pm.Normal("y", mean + pm.Normal("fixed", pm.Normal("mu"), 1), s, observed=Y)
+        pm.Normal("new", 0, tau)
+    roles = {name: str(prior.role) for name, prior in priors_of(model).items()}
+    assert {name for name in roles if roles[name] == "group"} == {"z", "w", "x_unobserved"}
+    assert roles["new"] == "prediction" and roles["fixed"] == "prior"
+
+
+def test_parameters_that_are_variables_are_printed_as_written():
+    with pm.Model() as model:
+        s = pm.HalfNormal("s")
+        parts = [pm.Exponential("a", scale=s), pm.Exponential("b", s), pm.Gamma("c", 2, s)]
+        parts += [pm.Truncated("d", pm.Laplace.dist(0, 1), lower=s), pm.DiscreteUniform("k", 3, 9)]
+        pm.Normal("y", sum(parts), s, observed=Y)
+    priors = priors_of(model)
+    assert [priors[name].written for name in "abcdk"] == [
+        "Exponential(lam=1 / s)",
+        "Exponential(lam=s)",
+        "Gamma(alpha=2, beta=s)",
+        "Truncated(Laplace(mu=0, b=1), lower=s)",
+        "DiscreteUniform(3, 9)",
+    ]
+    assert priors["b"].text(priors["b"].turned("stretch", np.log(4))) == "Exponential(lam=0.25 * s)"
+
+
+def test_a_range_far_out_in_a_tail_keeps_its_digits():
+    with pm.Model() as model:
+        pm.Normal("y", pm.Truncated("mu", pm.Laplace.dist(0, 1), lower=40), 10, observed=41)
+    marginal = priors_of(model)["mu"].marginal(0)
+    found = marginal.sf(41), marginal.median(), marginal.mean(), marginal.sd()
+    assert found == pytest.approx((np.exp(-1), 40 + np.log(2), 41, 1), rel=1e-6)
+
+
+@pytest.fixture(scope="module")
+def unlisted():
+    eye = {"mu": np.zeros(2), "cov": np.eye(2)}
+    with pm.Model(coords={"arm": [0, 1]}) as model, pytest.warns(UserWarning):
+        shares = [pm.Uniform("half", 0.5, 1), pmd.Uniform("named", 0, 1, dims="arm").values[0]]
+        shares.append(pm.Mixture("mixed", [0.5, 0.5], [pm.Uniform.dist(0, 1), pm.Beta.dist(9, 9)]))
+        pm.Binomial("k", 40, pm.math.stack(shares), observed=[26, 20, 20])
+        others = [
+            pm.Pareto("pareto", 2, 1),
+            pm.Censored("censored", pm.Normal.dist(), lower=-1, upper=None),
+            pm.AR("series", [0.5], 0.1, init_dist=pm.Normal.dist(), shape=3),
+            pm.Mixture(
+                "clouds", [0.5, 0.5], [pm.MvNormal.dist(**eye), pm.MvNormal.dist(1, np.eye(2))]
+            ),
+            pm.MvGaussianRandomWalk("walk", **eye, init_dist=pm.MvNormal.dist(**eye), steps=1),
+        ]
+        pm.Normal("y", sum(each.sum() for each in others), 1, observed=Y)
+    return ChangeableModel(Reader(Program(model).bind()))
+
+
+def widened(changeable, name, count=4000):
+    part = Part(name, (changeable.priors[name],))
+    setting = part.hyperparameter("stretch").setting(np.log(4))
+    return setting, changeable.prior_draws([name], setting, count, np.random.default_rng(0))[name]
+
+
+@pytest.mark.parametrize("name", ["half", "named", "mixed"])
+def test_a_probability_is_widened_no_further_than_0_and_1(unlisted, name):
+    _, drawn = widened(unlisted, name)
+    assert 0 <= drawn.min() < 0.01 and 0.99 < drawn.max() <= 1
+
+
+@pytest.mark.parametrize("name", ["series", "clouds", "walk"])
+def test_any_other_prior_is_widened_in_every_entry(unlisted, name):
+    stated = unlisted.prior_draws([name], {}, 500, np.random.default_rng(0))[name]
+    assert widened(unlisted, name, 500)[1].std(0) == pytest.approx(4 * stated.std(0))
+
+
+@pytest.mark.parametrize(("name", "low"), [("pareto", 1), ("censored", -1)])
+def test_a_stretched_prior_draws_as_its_density_says(unlisted, name, low):
+    """A right one is this far off once in 10,000 runs (Kolmogorov)."""
+    setting, drawn = widened(unlisted, name)
+    logs = np.linspace(-25, 12 if name == "censored" else 25, 20_001)
+    density = np.exp(unlisted.log_prior(name, {name: low + np.exp(logs)}, setting)[:, 0] + logs)
+    cdf = np.nancumsum(density) * (logs[1] - logs[0])
+    assert cdf[-1] == pytest.approx(1 if name == "pareto" else stats.norm.sf(-1), abs=0.01)
+    assert (
+        stats.kstest(np.log(drawn - low), lambda x: np.interp(x, logs, cdf / cdf[-1])).pvalue > 1e-4
+    )
+
+
+def test_a_reading_that_the_density_refutes_is_not_used(monkeypatch):
+    misread = replace(known.KINDS["LaplaceRV"], scipy=lambda mu, b: stats.norm(mu, b))
+    monkeypatch.setitem(known.KINDS, "LaplaceRV", misread)
+    with pm.Model() as model:
+        pm.Normal("y", pm.Laplace("a", 0, 1) + pm.Logistic("b", 0, 1), 1, observed=Y)
+    priors = ChangeableModel(Reader(Program(model).bind())).priors
+    assert priors["a"].is_stretched and not priors["a"].has_marginal and priors["b"].has_marginal

@@ -12,7 +12,7 @@ from scipy import stats
 
 from conjugate.arrays import Array
 from mcmc_models.compiler.program import Target
-from mcmc_models.samplers import SamplerError, sample
+from mcmc_models.samplers import SamplerError, Started, sample
 from validation.core.findings import Finding
 from validation.references.importance.landscape import Landscape
 
@@ -63,17 +63,6 @@ class Chains:
     ess: float = math.nan
     #: Why nothing may be concluded from these draws.
     trouble: Finding | None = None
-
-
-class Started(Target):
-    """A target whose chains each begin at one of these unconstrained points."""
-
-    def __init__(self, target: Target, points: Array) -> None:
-        super().__init__(target.program, target.data)
-        self._points = points
-
-    def jittered_start(self, seed: int) -> Array:
-        return np.array(np.random.default_rng(seed).choice(self._points))
 
 
 def run_chains(

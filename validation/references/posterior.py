@@ -16,10 +16,10 @@ from conjugate.arrays import Array
 from mcmc_models.compiler.generative import discrete
 from mcmc_models.compiler.program import Target
 from mcmc_models.prior_draws import prior_points
-from mcmc_models.samplers import SamplerError, sample
+from mcmc_models.samplers import SamplerError, Started, sample
 from validation.core.findings import Finding
-from validation.references.chains import CHAINS, Chains, Started, Watched, run_chains
-from validation.references.importance.modes import Modes, find_modes
+from validation.references.chains import CHAINS, Chains, Watched, run_chains
+from validation.references.importance.modes import Modes, far_modes, find_modes
 from validation.references.importance.points import SCRAMBLES, Points
 from validation.references.importance.weighing import weigh
 
@@ -46,7 +46,7 @@ class PosteriorDraws:
     doubts: list[Finding]
     #: None where they could not be sought: in many dimensions, or discrete ones.
     modes: Modes | None = None
-    #: They come from one of these: importance sampling, whose mean weight is the evidence, or chains.
+    #: They come from importance sampling, whose mean weight is the evidence, or from chains.
     weighed: Points | None = None
     chains: Chains | None = None
 
@@ -60,12 +60,12 @@ class PosteriorDraws:
         """``count`` points of equal weight for each group, drawn from that group alone."""
         if self.chains:
             return self.points[:, :count]
-        totals = self.weights.cumsum(1)
-        places = (np.arange(count) + rng.random((len(totals), 1))) / count * totals[:, -1:]
-        chosen = [
-            rng.permutation(np.searchsorted(*pair)) for pair in zip(totals, places, strict=True)
-        ]
-        return np.take_along_axis(self.points, np.array(chosen)[..., None], axis=1)
+        # In their own order, evenly spaced Sobol points would all lie in one part of the cube.
+        order = np.argsort(self.points[..., 0], axis=1)
+        totals = np.take_along_axis(self.weights, order, axis=1).cumsum(1)
+        places = (np.arange(count) + rng.random((len(totals), count))) / count * totals[:, -1:]
+        groups = zip(self.points, order, totals, places, strict=True)
+        return np.array([x[rng.permutation(o[np.searchsorted(t, p)])] for x, o, t, p in groups])
 
 
 def posterior_draws(
@@ -141,16 +141,18 @@ def _starts(
         return [modes.landscape.to_sampler(rows)[0] for rows in around]
     usual = np.array([target.jittered_start(int(seed)) for seed in rng.integers(2**32, size=8)])
     # A prior far from the data can make a mode of its own. Chains from both ends reveal it.
-    starts = [usual, known] if len(known) else [usual]
-    if target.program.has_gradient:
+    drawn = np.vstack([prior_points(target, 4 * _SCOUTS, rng), usual])
+    drawn = drawn[np.isfinite(target.log_density(drawn))]
+    starts = [each for each in (drawn, known) if len(each)] or [usual]
+    # PyMC's own steps are too slow to scout for every refit.
+    if target.program.has_gradient or not len(known):
         with suppress(SamplerError):
             return _scouted(target, np.vstack(starts), rng)
     return starts
 
 
-def _scouted(target: Target, others: Array, rng: np.random.Generator) -> list[Array]:
+def _scouted(target: Target, starts: Array, rng: np.random.Generator) -> list[Array]:
     """Where short chains from the prior end: the highest, then each furthest from those before."""
-    starts = np.vstack([prior_points(target, 2 * len(others), rng), others])
     ends = sample(
         Started(target, starts),
         chains=_SCOUTS,
@@ -167,4 +169,5 @@ def _scouted(target: Target, others: Array, rng: np.random.Generator) -> list[Ar
     while len(chosen) < min(CHAINS, len(ends)):
         gaps = abs(centres[:, None] - centres[chosen]).max(2).min(1)
         chosen.append(int(gaps.argmax()))
-    return list(ends[chosen])
+    far = [] if discrete(target.program.model) else far_modes(target, ends[0], rng)[:, None]
+    return [*ends[chosen[: CHAINS - len(far)]], *far]

@@ -122,7 +122,7 @@ def how_fitted(fit: Diagnostics) -> str:
         details = [f"{counted(fit.chains, 'chain')} of {counted(fit.draws, 'draw')}"]
         details += ["no divergences", f"largest R-hat {fit.r_hat:.3f}"]
     search = f"a search that found {counted(fit.modes, 'mode')}"
-    after = f"after {search}" if fit.modes else "with no search for modes beyond the chains' starts"
+    after = f"after {search}" if fit.modes else "from starts all over the prior"
     return f"{fit.method} ({', '.join(details)}), {after}"
 
 

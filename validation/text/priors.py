@@ -191,7 +191,7 @@ def worths(check: Answers) -> list[str]:
     if not check.weights:
         return []
     label, heaviest = check.claim.label, check.weights[0]
-    if heaviest.weight < 0.01:
+    if heaviest.weight < 0.01 and not check.cut_offs:
         weighed = {row.label.partition("[")[0] for row in check.weights}
         left = [p.variable for p in check.priors if p.role == "prior" and p.variable not in weighed]
         but = f" but {some(left, _MOST_NAMED)}, for which no weight was found" if left else ""
@@ -207,6 +207,9 @@ def worths(check: Answers) -> list[str]:
 
 def _share(weight: float) -> str:
     """Of a weight that is estimated from draws."""
+    if weight > 0.995:
+        # Where a posterior is skewed or has two modes, its mean can move further than the prior's.
+        return "all"
     return "under 1%" if abs(weight) < 0.01 else f"about {100 * weight:.0f}%"
 
 
@@ -350,13 +353,12 @@ def _cut_off(check: Answers, finding: Finding) -> str:
     found = finding.details["cut_off"]
     scale = abs(found.preferred - found.bound)
     bound, preferred = (rounded(x, 10 * scale) for x in (found.bound, found.preferred))
-    times = (
-        "a million" if found.log_ratio > 14 else large(float(f"{math.exp(found.log_ratio):.1g}"))
-    )
+    least = math.exp(min(found.log_ratio, math.log(1.001e6)))
+    times = large(least // (unit := 10 ** math.floor(math.log10(least))) * unit)
     return (
         f"The prior and the data conflict: the prior on {found.label} ends at {bound}, and that "
-        f"bound cuts off the data, which are {'over' if found.log_ratio > 14 else 'about'} {times} "
-        f"times as probable at {preferred}. The prior, not the data, sets its posterior."
+        f"bound cuts off the data, which are at least {times} times as probable at {preferred}. "
+        "The prior, not the data, sets that end of the posterior."
     )
 
 
@@ -448,8 +450,9 @@ def _untested(check: Answers) -> Iterator[str]:
     left = [each for each in check.priors if each.variable not in tried]
     if top := [each.variable for each in left if each.role not in ("group", "prediction")]:
         yield f"; {_prior_on(top)} {'was' if len(top) == 1 else 'were'} not varied"
-    if lower := [each.variable for each in left if each.variable not in top]:
-        yield f"; the lower-level distribution of {some(lower, _MOST_NAMED)} was left as it is"
+    for role, what in (("group", "lower-level"), ("prediction", "predictive")):
+        if names := [each.variable for each in left if each.role == role]:
+            yield f"; the {what} distribution of {some(names, _MOST_NAMED)} was left as it is"
     if short := [point.variable for point in check.tipping_points if point.undecided]:
         whose = _prior_on(list(dict.fromkeys(short)))
         yield f"; the search for a tipping point in {whose} stopped short"

@@ -122,7 +122,7 @@ class Line:
             value, error = self.known[three[1]]
             is_noise = all(abs(self.known[x].value - value) < CLEAR * error for x in three)
             # It may fall as far again as it has fallen from either neighbour.
-            could_reach = 2 * middle < max(before, after) and middle < min(before, after)
+            could_reach = 2 * middle < max(before, after) and middle <= min(before, after)
             if (
                 could_reach
                 and not is_noise

@@ -124,8 +124,8 @@ def _by_variances(inquiry: Inquiry, entry: Quantity, column: Array) -> Estimate:
 
 def _by_bounds(column: Array, bounds: Sequence[float]) -> Estimate:
     """A bound that moves inwards takes away the draws beside it, and with them moves the mean."""
-    step, mean = _INWARDS * column.std(), column.mean()
-    kept = [abs(column - bound) > step for bound in bounds]
+    step, mean = _INWARDS * column.std() if (column % 1).any() else 1.0, column.mean()
+    kept = [abs(column - bound) >= step for bound in bounds]
     terms = sum(abs(column - mean) * ~each / each.mean() for each in kept) / step
     return Draws.equally(terms).mean
 

@@ -112,5 +112,24 @@ class Landscape:
         return values, (ahead - values[:, None]) / steps
 
 
+class Section:
+    """A landscape over its ``free`` coordinates, with the others held as they are in ``row``."""
+
+    def __init__(self, landscape: Landscape, row: Array, free: Array) -> None:
+        self._landscape, self._row, self._free = landscape, row, free
+
+    def whole(self, rows: Array) -> Array:
+        whole = np.tile(self._row, (len(rows), 1))
+        whole[:, self._free] = rows
+        return whole
+
+    def log_density(self, rows: Array) -> Array:
+        return self._landscape.log_density(self.whole(rows))
+
+    def slopes(self, rows: Array) -> tuple[Array, Array]:
+        heights, gradients = self._landscape.slopes(self.whole(rows))
+        return heights, gradients[:, self._free]
+
+
 def _or_nothing(values: Array) -> Array:
     return np.where(np.isfinite(values), values, -np.inf)

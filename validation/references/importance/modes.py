@@ -9,12 +9,13 @@ from mcmc_models.compiler.program import Target
 from mcmc_models.prior_draws import prior_points
 from validation.core.findings import Finding
 from validation.references.importance.climbing import Peak, climb, summit
-from validation.references.importance.landscape import Landscape
+from validation.references.importance.landscape import Landscape, Section
 from validation.references.importance.pilot import Pilot
 from validation.references.importance.propriety import may_be_improper, unbounded_variables
 
 MOST_DIMENSIONS, MOST_MODES = 150, 32
 _PRIOR_DRAWS, _STARTS, _ROUNDS = 1024, 16, 12
+_MOST_MOVED = 30
 #: A mode this many nats of mass below the largest cannot move a result.
 _NEGLIGIBLE = 20
 #: One within this many counts as a mode of the posterior.
@@ -76,6 +77,25 @@ def gains_a_mode(modes: Modes, changed: Target, rng: np.random.Generator) -> boo
     # Even a light mode moves a probability by more than its error.
     new = [peak for peak in _within(peaks, 1.5 * _WEIGHTY) if peak not in own]
     return any(peak.rounded or peak is peaks[0] for peak in new)
+
+
+@np.errstate(all="ignore")
+def far_modes(target: Target, draws: Array, rng: np.random.Generator) -> Array:
+    """Points at other modes of a model too large to search whole, given a chain's draws.
+
+    Only its smallest variables move, from as far out as a whole search would start.
+    """
+    landscape, sizes = Landscape(target), list(target.program.sizes.values())
+    free = np.argsort(np.repeat(sizes, sizes), kind="stable")[:_MOST_MOVED]
+    rows = landscape.from_sampler(draws)
+    section, frame = Section(landscape, rows[-1], free), np.diag(rows[:, free].std(0) + 1e-12)
+    here = Peak(rows[-1, free], np.inf, frame)
+    starts = [here.row, *(_scattered(here, rng) for _ in range(3))]
+    ends, heights = climb(section, np.vstack(starts), frame)
+    here = Peak(ends[0], np.inf, 5 * frame)
+    others = ~here.holds(ends, heights) & (heights > heights[0] - _NEGLIGIBLE)
+    highest = ends[np.argsort(-np.where(others, heights, -np.inf))[: min(others.sum(), 1)]]
+    return landscape.to_sampler(section.whole(highest))[0] if len(highest) else draws[:0]
 
 
 def _unbounded(modes: Modes) -> list[str]:

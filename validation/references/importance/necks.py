@@ -6,30 +6,14 @@ scale held fixed it is easy to see: Laplace's method then gives the mass across 
 
 import numpy as np
 
-from conjugate.arrays import Array
 from validation.references.importance.climbing import summit
-from validation.references.importance.landscape import Landscape
+from validation.references.importance.landscape import Landscape, Section
 from validation.references.importance.points import Points
 from validation.references.weighted import Weighted
 
 #: The share of the points' weight that lies beyond the place that is looked at.
 _EDGE = 0.0005
 _MOST_A_SCRAMBLE = 8192
-
-
-class _Section:
-    """The landscape with one coordinate held at a value."""
-
-    def __init__(self, landscape: Landscape, coordinate: int, value: float) -> None:
-        self._landscape, self._coordinate, self._value = landscape, coordinate, value
-
-    def log_density(self, rows: Array) -> Array:
-        return self._landscape.log_density(np.insert(rows, self._coordinate, self._value, axis=1))
-
-    def slopes(self, rows: Array) -> tuple[Array, Array]:
-        whole = np.insert(rows, self._coordinate, self._value, axis=1)
-        heights, gradients = self._landscape.slopes(whole)
-        return heights, np.delete(gradients, self._coordinate, axis=1)
 
 
 def mass_beyond(landscape: Landscape, points: Points, coordinate: int) -> float:
@@ -45,16 +29,21 @@ def mass_beyond(landscape: Landscape, points: Points, coordinate: int) -> float:
         0.1 * np.delete(np.subtract(*np.quantile(rows, [0.75, 0.25], axis=0)), coordinate)
     )
 
+    free = np.delete(np.arange(landscape.dimension), coordinate)
+
     def log_mass(value: float) -> float:
         start = np.delete(rows[abs(rows[:, coordinate] - value).argmin()], coordinate)
-        peak = summit(_Section(landscape, coordinate, value), start, frame)
+        peak = summit(Section(landscape, np.insert(start, coordinate, value), free), start, frame)
+        if peak.height == -np.inf:
+            return -np.inf
         return peak.log_mass + len(start) / 2 * np.log(2 * np.pi) if peak.rounded else np.nan
 
     # Laplace's method is biased, so believe the lesser of two ways to normalise it.
     total = np.fmax(points.log_evidence()[0], log_mass(middle) - marginal.logpdf(middle))
     shares = [0.0]
     for edge, further in ((low, low - step), (high, high + step)):
-        here = log_mass(edge)
-        decay = np.fmax(here - log_mass(further), 0.3) / step
-        shares.append(np.exp(here - total) / decay)
+        here, beyond = log_mass(edge), log_mass(further)
+        # An edge of the support has no mass beyond it, however high the density is there.
+        if beyond != -np.inf:
+            shares.append(np.exp(here - total) * step / np.fmax(here - beyond, 0.3))
     return float(np.nanmax(shares))

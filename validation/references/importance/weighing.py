@@ -66,8 +66,6 @@ def weigh(
 def _beyond_floats(landscape: Landscape, points: Points) -> list[Finding]:
     """Close to its bound a variable rounds onto it, and a group rounds onto its mean."""
     at = points.points[:, :FIRST_COUNT].reshape(-1, landscape.dimension)
-    if not (landscape.hierarchy.present or abs(at).max() > _ROUNDS_AWAY):
-        return []
     rows, weights = landscape.from_sampler(at), points.weights[:, :FIRST_COUNT].ravel()
     for coordinate in landscape.transformed:
         order = np.argsort(rows[:, coordinate])
@@ -75,10 +73,11 @@ def _beyond_floats(landscape: Landscape, points: Points) -> list[Finding]:
         low, lower, upper, high = rows[order[np.searchsorted(weights[order].cumsum(), levels)]]
         further = np.array([low, high])
         further[:, coordinate] += np.array([-0.5, 0.5]) * (upper - lower)[coordinate]
-        is_lost = np.isinf(landscape.log_density(further)) & (
-            abs(further[:, coordinate]) > _ROUNDS_AWAY
-        )
-        if is_lost.any() or np.isinf(landscape.to_sampler(further)[1]).any():
+        beyond, log_jacobian = landscape.to_sampler(further)
+        heights = landscape.target.log_density(beyond)
+        # Nearer in, a density of -inf or nan is an edge of the support.
+        is_lost = ~np.isfinite(heights) & (abs(further[:, coordinate]) > _ROUNDS_AWAY)
+        if (is_lost | np.isposinf(heights) | np.isinf(log_jacobian)).any():
             return [Finding("beyond floats", landscape.owner(coordinate))]
     return []
 

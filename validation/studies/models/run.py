@@ -1,5 +1,6 @@
 """Set up the study of one or more models, and run it."""
 
+import re
 from collections.abc import Mapping
 from functools import partial
 from typing import Any
@@ -9,10 +10,10 @@ import numpy as np
 from conjugate import InputError
 from conjugate.arrays import Array
 from mcmc_models.intake import as_pymc, is_model
-from mcmc_models.priors.prior import Role
+from mcmc_models.priors.prior import Prior, Role
 from mcmc_models.priors.quantity import Quantity
 from mcmc_models.samplers import sample
-from validation.core.checkpoint import VERSIONS, digest, version_notes
+from validation.core.checkpoint import VERSIONS, digest, stored_settings, version_notes
 from validation.core.errors import error_text
 from validation.core.grammar import parse_claim, split_claim
 from validation.core.runner import Runner
@@ -28,6 +29,11 @@ from validation.studies.result import Study
 
 #: Up to this many entries, every parameter with a prior is scored, and not just those named.
 _MOST_SCORED = 20
+_WORDING = "wording"
+_UNCONFIRMED = (
+    "The checkpoint words these priors as an earlier release did, so it could not be confirmed to "
+    "be of these very models."
+)
 
 
 def named_models(models: Any) -> dict[str, Any]:
@@ -146,6 +152,7 @@ class ModelStudy:
             VERSIONS: versions(sampled=True),
         }
         notes = version_notes(runner.checkpoint, identity[VERSIONS])
+        notes += self._reconcile(identity, stored_settings(runner.checkpoint))
         records = runner.records(blocks, len(blocks), identity, forkable=True)
         totals = measures.Totals(len(points))
         for index, record in enumerate(records):
@@ -168,6 +175,21 @@ class ModelStudy:
             held=tuple(self.truths.held),
             redrawn=tuple(self.truths.redrawn),
         )
+
+    def _reconcile(self, identity: dict[str, Any], stored: Mapping[str, Any]) -> tuple[str, ...]:
+        """A checkpoint of 0.2.0 has >= as >, and words all but the commonest priors otherwise."""
+        if not stored or _WORDING in stored:
+            identity[_WORDING] = 2
+            return ()
+        if identity["claim"]:
+            variable = self._maker.program.model[self._scored[0].variable]
+            if variable.dtype.startswith("float"):
+                identity["claim"] = re.sub("(?<= [<>])= ", " ", identity["claim"])
+        priors = [prior for model in self._models.values() for prior in model.priors.values()]
+        if identity["priors"] == stored.get("priors") or all(map(_is_plain, priors)):
+            return ()
+        identity["priors"] = stored.get("priors")
+        return (_UNCONFIRMED,)
 
     def _pilot(self, seed: int) -> Array:
         """It only supplies plausible values, so it need not be precise."""
@@ -216,6 +238,12 @@ class ModelStudy:
 
 def _rounded(values: Any) -> list[str]:
     return [f"{value:.8g}" for value in values]
+
+
+def _is_plain(prior: Prior) -> bool:
+    kinds = [leaf.kind for leaf in prior.leaves]
+    is_known = bool(kinds) and all(kind.scipy for kind in kinds)
+    return is_known and not (prior.conditional and any(kind.inverted for kind in kinds))
 
 
 def _written(model: StudiedModel) -> str:
