@@ -156,7 +156,7 @@ class Line:
                 root = self._root(low, high)
                 if precisely and root.error > _ROUGH * abs(root.value):
                     self._visit(root.value, Cost.LONG_REFIT)
-                    root = self._by_slope(root.value, low, high) or root
+                    root = self._by_slope(root.value, low, high) or self._bracketed(low, high)
                 found.append(Crossing(root, self._decision(high) > 0))
         return found
 
@@ -172,7 +172,10 @@ class Line:
             step = optimize.brentq(gap, low, high, xtol=1e-6 * (high - low), maxiter=24, disp=False)
             if not gap(step) and (root := self._by_slope(step, low, high)):
                 return root
-        # It may lie anywhere that is not clearly decided.
+        return self._bracketed(low, high)
+
+    def _bracketed(self, low: float, high: float) -> Estimate:
+        """The root may lie anywhere that is not clearly decided."""
         inside = sorted(x for x in self.known if low <= x <= high and self._decision(x))
         low, high = next(
             p for p in pairwise(inside) if self._decision(p[0]) != self._decision(p[1])
@@ -192,11 +195,9 @@ class Line:
             if len(ends) < 2 or not slopes.mean() * slope > 0:
                 return None
             slope, is_settled = slopes.mean(), 0.5 < slopes.mean() / slope < 2
-            if (
-                is_settled
-                and np.ptp(slopes) < abs(slope)
-                and _SPAN * error < abs(slope) * (high - low)
-            ):
+            near = [x for x in self.known if abs(x - step) <= 1.01 * span]
+            off = max(abs(self.known[x].value - value - slope * (x - step)) for x in near)
+            if is_settled and off < 2 * error and span < high - low:
                 return Estimate(step - (value - self._threshold) / slope, error / abs(slope))
         return None
 
