@@ -207,8 +207,8 @@ class _PriorCheck:
             if (
                 row
                 and law.name in LOCATED
-                and law.support == (-INF, INF)
                 and not spec.is_child(name)
+                and law.support == (-INF, INF)
             ):
                 step = _scale_of(law) / 20
 
@@ -402,7 +402,7 @@ class _PriorCheck:
                 """In the stated errors. The nearest root, or inf if there is none."""
                 margin = lambda k: self._margin(spec_at(step_at(k)), fineness)  # noqa: E731
                 (here, own), last = margin(0), 0
-                for reach in (*(0.02, 0.1, 0.5) * (point.error > abs(point.value) / 3), 2, 5, 12):
+                for reach in (*(0.5, 1, 1.5) * bool(point.error > abs(point.value) / 10), 2, 5, 12):
                     for k in (reach, -reach):
                         there = margin(k)[0]
                         if here * there <= 0:

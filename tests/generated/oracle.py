@@ -57,12 +57,16 @@ class Axis:
         near_data = unit * np.sinh(np.linspace(-4, 4, 41))
         if unit == spec.unit and spec.likelihood.name in LOCATED:
             near_data = np.r_[near_data, spec.y, -spec.y]
+        is_squared = name == "a" and "a * a" in str(spec.likelihood)
+        roots = np.outer([-1, 1], abs(spec.y) ** 0.5).ravel() if is_squared else []
         texts = [*spec.derived.values(), *(spec.potential or ())]
         steps = [float(x) for text in texts for x in re.findall(rf"{name} > ([-\d.e+]+)", text)]
         if name == spec.quantity and not spec.is_child(name):
             steps += ends_of(spec.claim)
         self.steps = self.within(np.array(steps))
-        self.prior = self.within(self.law.landmarks(17 if len(spec.priors) < 3 else 11))
+        self.prior = self.within(
+            np.r_[self.law.landmarks(17 if len(spec.priors) < 3 else 11), roots]
+        )
         self.edges = np.unique(np.r_[self.prior, self.steps, self.within(near_data)])
         if np.isfinite(self.ends).any():
             # Nearer than this, a float cannot tell a value from its bound.
@@ -70,7 +74,8 @@ class Axis:
             low, high = self.there(
                 ends + np.nan_to_num([1, -1] * (1e-280 + 1e-13 * abs(ends)), posinf=0, neginf=0)
             )
-            further = np.median(self.edges) + np.outer([-1, 1], [3, 5, 8, 12, 18, 26]).ravel()
+            further = np.median(self.edges) + np.outer([-1, 1], [2, 3.5, 5, 8, 12, 18, 26]).ravel()
+            self.prior = np.r_[self.prior, further]
             self.edges = np.unique(np.r_[self.edges, further].clip(low, min(high, 300)))
 
     def within(self, x):
@@ -84,7 +89,7 @@ class Axis:
     def follow(self, masses, count):
         """Cut anew, where the posterior has mass."""
         shares = masses / masses.sum()
-        weighty = np.convolve(shares > 1e-13, [1, 1, 1], "same") > 0
+        weighty = np.convolve(shares > 1e-18, np.ones(min(5, len(shares))), "same") > 0
         # Half the cells follow the mass, and half a root of the density, which favours the tails.
         root = np.convolve(shares, [0.01, 1, 0.01], "same") ** 0.3 * np.diff(self.edges) ** 0.7
         effort = np.r_[0, np.cumsum((shares + 2 * root / root.sum()) * weighty)]
@@ -161,15 +166,23 @@ class Oracle:
         count = 44 if len(self.axes) < 3 else 22
         #: False where mass lies in the outermost cells, or nowhere.
         self.sound = True
-        for round_ in range(3):
+        before = -INF
+        for round_ in range(8):
+            if min(len(axis.edges) for axis in self.axes) < 4:
+                self.sound = False
+                return
             grid = Grid(self, 1)
             if not np.isfinite(grid.log_evidence):
                 self.sound = False
                 return
             for index, axis in enumerate(self.axes):
                 masses = grid.margin(index)
-                self.sound &= bool(round_ or masses[[0, -1]].max() < 1e-5)
+                self.sound &= bool(masses[[0, -1]].max() < 1e-5)
                 axis.follow(masses, count)
+            if round_ > 1 and abs(grid.log_evidence - before) < 0.02:
+                return
+            before = grid.log_evidence
+        self.sound = False
 
     def values(self, places, spread=True):
         values = {}
@@ -254,14 +267,18 @@ class Oracle:
         return self.answer(lambda grid: np.subtract(*np.log(self._sides(grid))))
 
     def draws(self, count, rng, tilt=None):
-        """Uniform within cells. ``tilt``, a function of the values, multiplies the density."""
-        grid = self.grids[max(self.grids)]
+        """Uniform within cells, then put right by Metropolis. ``tilt`` multiplies the density."""
+        grid, held, held_ratios = self.grids[max(self.grids)], 0, -INF
         masses = np.nan_to_num(grid.masses * (tilt(grid.values) if tilt else 1)).ravel()
-        cells = np.unravel_index(
-            rng.choice(masses.size, count, p=masses / masses.sum()), grid.masses.shape
-        )
-        places = [rng.uniform(e[i], e[i + 1]) for e, i in zip(grid.edges, cells, strict=True)]
-        return self.values(places, spread=False)
+        for _ in range(12):
+            chosen = rng.choice(masses.size, count, p=masses / masses.sum())
+            cells = list(zip(grid.edges, np.unravel_index(chosen, grid.masses.shape), strict=True))
+            places = np.array([rng.uniform(edges[i], edges[i + 1]) for edges, i in cells])
+            ratios = self.log_density(places, self.values(places, spread=False), spread=False)
+            ratios += sum(np.log(np.diff(edges)[i]) for edges, i in cells) - np.log(masses[chosen])
+            moves = ~(ratios + rng.standard_exponential(count) < held_ratios)
+            held, held_ratios = np.where(moves, places, held), np.where(moves, ratios, held_ratios)
+        return self.values(held, spread=False)
 
     def quantile(self, name, q):
         grid = self.grid

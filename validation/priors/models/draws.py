@@ -85,6 +85,9 @@ class Draws:
         distances = abs(self.values - point)
         nearest = Weighted(distances, self.weights / self.weights.sum()).ppf(_NEAREST)
         width = min(nearest, _NARROW * self.spread)
+        # Nor may it reach across an edge of the support, unless the point is on that.
+        inside = min(point - self.values.min(), self.values.max() - point)
+        width = min(width, inside / 6) if inside > width / 20 else width
         if not width > 0:
             return None
         area = width * math.sqrt(2 * math.pi)

@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
+from scipy import optimize
 
 from conjugate import UndefinedError
 from mcmc_models.priors.hyperparameters import Hyperparameter, Part
@@ -180,15 +181,24 @@ class Survey:
         x, y, errors = np.array(sorted((read(s), *self._shown(e)) for s, e in pairs)).T
         curve = ErrorCurve(x, y, errors, part.label, hyperparameter.name, none.stated)
         for crossing in crossings:
-            step, error = crossing.step
+            step, error = _centred(read, crossing.step)
             setting = hyperparameter.setting(step)
             yield replace(
                 none,
                 value=read(step),
                 searched=(min(low, read(step)), max(high, read(step))),
-                error=max(abs(read(step + side * error) - read(step)) for side in (-2, 2)) / 2,
+                error=error,
                 accepted_above=crossing.rising == rises,
                 prior_call=part.text(setting),
                 distance=part.distance(setting),
                 curve=curve,
             )
+
+
+def _centred(read: Callable[[float], float], root: Estimate) -> tuple[float, float]:
+    """The step halfway between the hyperparameter's values at two errors each way, and its error."""
+    ends = root.value - 2 * root.error, root.value + 2 * root.error
+    low, high = map(read, ends)
+    if not abs(high - low) > 0:
+        return root.value, 0.0
+    return optimize.brentq(lambda x: read(x) - (low + high) / 2, *ends), abs(high - low) / 4

@@ -51,6 +51,8 @@ def find_modes(
     if size > MOST_DIMENSIONS:
         return Finding("dimensions", None, size, {"most": MOST_DIMENSIONS})
     landscape, drawn = Landscape(target), prior_points(target, _PRIOR_DRAWS, rng)
+    # On its very bound a censored prior gives a probability, which would pass for a density.
+    drawn *= 1 + 1e-14 * rng.choice([-1, 1], drawn.shape)
     known = drawn[:0] if known is None else known
     near_start = target.start + rng.uniform(-1, 1, (16, size))
     first = _first_peak(landscape, np.vstack([target.start, near_start, known, drawn[:64]]))
@@ -133,7 +135,7 @@ def _search(
             best_first[round_ * _STARTS : (round_ + 1) * _STARTS],
             prior[rng.integers(len(prior), size=_STARTS)],
             _scattered(_largest_first(visits)[0], rng),
-            known[: 0 if round_ else None],
+            *([] if round_ else [known, _mirrored(_largest_first(visits)[0])]),
         ]
         peaks = _largest_first(visits)
         ends, end_heights = climb(landscape, np.vstack(starts), peaks[0].frame, peaks[:3])
@@ -141,6 +143,8 @@ def _search(
         peaks = _largest_first(visits)
         # One mode reached just once suggests others not reached at all (Good and Turing).
         weighty = _within(peaks, _WEIGHTY)
+        # Climbs that end along an edge stop at many places, which are all one mode.
+        weighty = [peak for peak in weighty if peak.rounded or peak is peaks[0]]
         complete = len(weighty) <= 1 or min(visits[peak] for peak in weighty) > 2
         if complete or len(peaks) > MOST_MODES:
             break
@@ -171,6 +175,12 @@ def _scattered(peak: Peak, rng: np.random.Generator) -> Array:
     offsets = rng.standard_normal((_STARTS // 2, len(peak.row))) @ peak.frame.T
     offsets *= np.geomspace(3, 1000, _STARTS // 2)[:, None]
     return np.vstack([peak.row + offsets, peak.row - offsets])
+
+
+def _mirrored(peak: Peak) -> Array:
+    """With one coordinate's sign changed, or all: a square or a product hides a sign."""
+    signs = 1 - 2 * np.vstack([np.eye(len(peak.row))[:_MOST_MOVED], np.ones(len(peak.row))])
+    return signs * peak.row
 
 
 def _largest_first(visits: dict[Peak, int]) -> list[Peak]:

@@ -31,10 +31,13 @@ def mass_beyond(landscape: Landscape, points: Points, coordinate: int) -> float:
 
     free = np.delete(np.arange(landscape.dimension), coordinate)
 
-    def log_mass(value: float) -> float:
+    def log_mass(value: float, is_beyond: bool = False) -> float:
+        """Beyond the points it is -inf if one of them could have landed there, or on nothing."""
         start = np.delete(rows[abs(rows[:, coordinate] - value).argmin()], coordinate)
-        peak = summit(Section(landscape, np.insert(start, coordinate, value), free), start, frame)
-        if peak.height == -np.inf:
+        section = Section(landscape, np.insert(start, coordinate, value), free)
+        peak = summit(section, start, frame)
+        log_weight = peak.height - points.proposal.log_density(section.whole(peak.row[None]))[0]
+        if is_beyond and not log_weight > points.log_weights.max():
             return -np.inf
         return peak.log_mass + len(start) / 2 * np.log(2 * np.pi) if peak.rounded else np.nan
 
@@ -42,8 +45,7 @@ def mass_beyond(landscape: Landscape, points: Points, coordinate: int) -> float:
     total = np.fmax(points.log_evidence()[0], log_mass(middle) - marginal.logpdf(middle))
     shares = [0.0]
     for edge, further in ((low, low - step), (high, high + step)):
-        here, beyond = log_mass(edge), log_mass(further)
-        # An edge of the support has no mass beyond it, however high the density is there.
+        here, beyond = log_mass(edge), log_mass(further, is_beyond=True)
         if beyond != -np.inf:
             shares.append(np.exp(here - total) * step / np.fmax(here - beyond, 0.3))
     return float(np.nanmax(shares))
