@@ -197,12 +197,13 @@ class Pool:
         stated = self.stated
         if not change.setting:
             return stated
-        anchors = [stated.anchor, *(a for a in self._anchors if a.change.path == change.path)]
-        anchors.sort(key=lambda anchor: abs(anchor.change.step - change.step))
-        if anchors[0] is not stated.anchor and anchors[0].change.step == change.step:
-            return Posterior(anchors[0], anchors[0].fit.log_weights, "refitted")
-        for anchor in dict.fromkeys([*anchors[:2], stated.anchor]):
-            if found := self._from_anchor(anchor, change):
+        refits = [anchor for anchor in self._anchors if anchor.change.path == change.path]
+        refits.sort(key=lambda anchor: abs(anchor.change.step - change.step))
+        if refits and refits[0].change.step == change.step:
+            return Posterior(refits[0], refits[0].fit.log_weights, "refitted")
+        tried = (self._from_anchor(anchor, change) for anchor in (stated.anchor, *refits[:2]))
+        for found in sorted(filter(None, tried), key=lambda each: -each.draws.worth):
+            if self._is_whole(found, change):
                 self.reweightings += 1
                 return found
         return None
@@ -214,17 +215,20 @@ class Pool:
         # Where a light point has rounded onto a bound, its neighbours' weights speak for it.
         ratios[~(ratios < np.inf) & (fit.weights < 1e-12)] = -np.inf
         log_weights = fit.log_weights + ratios
-        if not reliable_weights(log_weights, _LEAST_WORTH * self.count):
-            return None
-        if fit.weighed and not self._moves_its_coordinates(change):
+        is_reliable = reliable_weights(log_weights, _LEAST_WORTH * self.count)
+        return Posterior(anchor, log_weights, "reweighted") if is_reliable else None
+
+    def _is_whole(self, found: Posterior, change: Change) -> bool:
+        """Whether the changed posterior has no mass where these draws are not."""
+        fit, log_sum = found.anchor.fit, special.logsumexp(found.log_weights)
+        if not fit.modes:
+            return bool(log_sum - special.logsumexp(fit.log_weights) > -_MOST_LOST)
+        # A uniform's range moves the coordinates themselves, and has been seen to only shrink.
+        if fit.weighed and all(self.model.priors[k].kind.name != "Uniform" for k in change.setting):
             unseen = fit.weighed.log_mass_unseen(self.model.target(change.setting, self._spike))
-            if unseen > special.logsumexp(log_weights, b=_MOST_UNSEEN / log_weights.size):
-                return None
-        if fit.modes:
-            is_whole = self._keeps_its_modes(anchor, change)
-        else:
-            is_whole = special.logsumexp(ratios, b=fit.weights) > -_MOST_LOST
-        return Posterior(anchor, log_weights, "reweighted") if is_whole else None
+            if unseen > log_sum + math.log(_MOST_UNSEEN / fit.log_weights.size):
+                return False
+        return self._keeps_its_modes(found.anchor, change)
 
     def _keeps_its_modes(self, anchor: Anchor, change: Change) -> bool:
         """No weights can show a mode where there are no draws, so one is sought from the prior."""
@@ -237,9 +241,6 @@ class Pool:
             return False
         anchor.cleared[change.path] = min(low, change.step), max(high, change.step)
         return True
-
-    def _moves_its_coordinates(self, change: Change) -> bool:
-        return any(self.model.priors[name].kind.name == "Uniform" for name in change.setting)
 
     def _reaches_further(self, change: Change, anchor: Anchor) -> bool:
         """No weights can show what lies past a prior's old edge, which a stretched one may have."""

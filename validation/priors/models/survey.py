@@ -196,7 +196,7 @@ class Survey:
 
 
 def _centred(read: Callable[[float], float], root: Estimate) -> tuple[float, float]:
-    """The step halfway between the hyperparameter's values at two errors each way, and its error."""
+    """The step halfway between the values read at two errors each way, and that value's error."""
     ends = root.value - 2 * root.error, root.value + 2 * root.error
     low, high = map(read, ends)
     if not abs(high - low) > 0:
