@@ -5,7 +5,7 @@ import pytest
 from scipy import optimize, special
 
 from validation.priors.models.draws import Estimate
-from validation.priors.models.search import Cost, Line
+from validation.priors.models.search import LENGTHS, Cost, Line
 
 STEPS = [-4, -3, -2, -1, 1, 2, 3, 4]
 THRESHOLD = 0.9
@@ -21,7 +21,7 @@ def searched(curve, error=1e-3, seed=0, fails=lambda step: False, budget=np.inf)
             if cost is Cost.REWEIGHTING or is_spent or fails(step):
                 return None
             refits.append(step)
-        own = error / 2 if cost is Cost.LONG_REFIT else error
+        own = error / LENGTHS.get(cost, 1) ** 0.5
         return Estimate(curve(step) + own * offset, own)
 
     line = Line(support, THRESHOLD, STEPS)
@@ -69,6 +69,11 @@ def test_a_dip_that_stays_clear_is_no_tipping_point():
 def test_a_curve_that_flattens_at_the_threshold_is_undecided_there():
     line = searched(lambda step: THRESHOLD + 0.09 * special.expit(12 - 10 * step))
     assert (line.crossings(), line.searched(), line.stopped_short()) == ([], (-4, 1), [1])
+
+
+def test_a_shallow_reversal_gets_longer_fits_before_it_is_given_up():
+    line = searched(lambda step: THRESHOLD + 0.05 - 0.0512 * special.expit(8 * step - 12))
+    assert [each.rising for each in line.crossings()] == [False]
 
 
 def test_a_root_on_a_plateau_has_an_error_that_spans_it():

@@ -130,14 +130,17 @@ def summary_of(draws: Draws, level: float) -> MarginalSummary:
     return found
 
 
-def reliable_weights(log_weights: Array, least_worth: float) -> bool:
-    """Whether enough draws count, and the weights' tail is light (Vehtari et al. 2024)."""
+def reliable_weights(log_weights: Array, least_worth: float, harmless: float = 0.0) -> bool:
+    """Whether enough draws count, and the weights' tail is light (Vehtari et al. 2024).
+
+    No tail is fitted to weights that are at most ``harmless`` times their mean.
+    """
     if not np.isfinite(log_weights.max()):
         return False
     weights = np.exp(log_weights - log_weights.max()).ravel()
     if weights.sum() ** 2 < least_worth * (weights @ weights):
         return False
     # Weights that hardly vary, or that pile up at a ceiling, have no tail to fit.
-    if np.mean(weights > 1 / 1.5) > 0.03:
+    if np.mean(weights > 1 / 1.5) > 0.03 or harmless * weights.mean() > 1:
         return True
     return bool(array_stats.pareto_khat(weights[None], r_eff=1, tail="right") <= MOST_PARETO_K)

@@ -215,7 +215,9 @@ class Pool:
         # Where a light point has rounded onto a bound, its neighbours' weights speak for it.
         ratios[~(ratios < np.inf) & (fit.weights < 1e-12)] = -np.inf
         log_weights = fit.log_weights + ratios
-        is_reliable = reliable_weights(log_weights, _LEAST_WORTH * self.count)
+        # A proposal reaches far into the tails, so there a heavy weight would show (Ionides 2008).
+        harmless = math.sqrt(log_weights.size) / 4 if fit.weighed else 0
+        is_reliable = reliable_weights(log_weights, _LEAST_WORTH * self.count, harmless)
         return Posterior(anchor, log_weights, "reweighted") if is_reliable else None
 
     def _is_whole(self, found: Posterior, change: Change) -> bool:

@@ -35,8 +35,13 @@ class Cost(Enum):
     #: A refit, while the budget lasts.
     BUDGETED = auto()
     REFIT = auto()
-    #: This too is budgeted.
+    #: These too are budgeted.
     LONG_REFIT = auto()
+    LONGEST_REFIT = auto()
+
+
+#: As multiples of a refit's length.
+LENGTHS = {Cost.LONG_REFIT: 4, Cost.LONGEST_REFIT: 16}
 
 
 class Support(Protocol):
@@ -62,9 +67,7 @@ class Line:
         self._visit(0.0, Cost.REWEIGHTING)
 
     def _visit(self, step: float, cost: Cost) -> bool:
-        if (step not in self.known or cost is Cost.LONG_REFIT) and (
-            found := self._support(step, cost)
-        ):
+        if (step not in self.known or cost in LENGTHS) and (found := self._support(step, cost)):
             self.known[step] = found
         return step in self.known
 
@@ -103,10 +106,17 @@ class Line:
                 self._visit(step, Cost.BUDGETED)
         for side in self._sides if self._decision(0.0) else ():
             unclear = [x for x in self.known if side * x > 0 and not self._decision(x)]
-            # The likeliest reversal comes first.
-            for step in sorted(unclear, key=lambda x: self._gap(x) * self._decision(0.0))[:_LONG]:
+            for step in sorted(unclear, key=self._margin)[:_LONG]:
                 if not self._tips(side):
                     self._visit(step, Cost.LONG_REFIT)
+            likeliest = min(unclear, key=self._margin, default=0.0)
+            if self._margin(likeliest) < 0 and not self._tips(side):
+                self._visit(likeliest, Cost.LONGEST_REFIT)
+
+    def _margin(self, step: float) -> float:
+        """In errors, how far the support seems to be on the stated prior's side."""
+        value, error = self.known[step]
+        return (value - self._threshold) * self._decision(0.0) / (error or 1)
 
     def _tips(self, side: int) -> bool:
         return any(self._reverses(step) for step in self.known if side * step > 0)

@@ -16,9 +16,9 @@ from validation.core.prior_answers import Alternative, Answer, BayesFactor, Erro
 from validation.priors.models.bayes_factor import Factors
 from validation.priors.models.draws import Draws, Estimate
 from validation.priors.models.inquiry import Inquiry
-from validation.priors.models.pool import STATED, STATED_LENGTH, Change, Posterior, Unsound
+from validation.priors.models.pool import STATED, Change, Posterior, Unsound
 from validation.priors.models.ranges import ranges
-from validation.priors.models.search import Cost, Line
+from validation.priors.models.search import LENGTHS, Cost, Line
 from validation.priors.models.variants import Variant, mixed, variants
 
 _NO_FACTOR = BayesFactor(math.nan)
@@ -76,7 +76,7 @@ class Survey:
 
     def _under(self, part: Part, change: Change, cost: Cost) -> Posterior | None:
         pool = self._inquiry.pool
-        is_long = cost is Cost.LONG_REFIT
+        is_long = cost in LENGTHS
         if not is_long and ((found := pool.reweighted(change)) or cost is Cost.REWEIGHTING):
             return found
         if cost is not Cost.REFIT and part is not self._inquiry.own:
@@ -84,7 +84,7 @@ class Survey:
                 self.cut_short[part.label] = None
                 return None
             self._refits_left -= 1
-        return pool.refitted(change, STATED_LENGTH if is_long else 1)
+        return pool.refitted(change, LENGTHS.get(cost, 1))
 
     def _try_versions(self, part: Part) -> None:
         for variant in variants(self._inquiry, part):

@@ -58,6 +58,10 @@ def weigh(
     doubts_of = partial(_doubts, adaptation=adaptation, landscape=landscape)
     error, doubts = _refine(points, error_of, precision, doubts_of)
     doubts = doubts or _beyond_floats(landscape, points) or _necks(landscape, points)
+    # A few points stop short even of an ordinary tail.
+    while doubts and doubts[0].kind == "neck" and points.weights.shape[1] < FIRST_COUNT:
+        points.double()
+        doubts = doubts_of(points) or _necks(landscape, points)
     if not modes.complete:
         doubts.append(Finding("too many modes", None, len(modes.weighty)))
     return Weighing(points, doubts, len(modes.weighty), error)
