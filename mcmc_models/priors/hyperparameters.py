@@ -139,6 +139,9 @@ class Hyperparameter:
                 return relative[self.dial]
             if not math.isfinite(self._read(source, 0.0)):
                 return ("median", "median") if self.dial == "shift" else relative[self.dial]
+            # As its parts narrow, a mixture's sd can fall and then rise, and so name two priors.
+            if prior.outer and (np.diff([self._read(source, x) for x in range(-8, 3)]) < 0).any():
+                return relative[self.dial]
         return name, source
 
     @property

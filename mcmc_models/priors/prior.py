@@ -57,7 +57,8 @@ class Prior:
     from_data: tuple[str, ...] = ()
     #: The variables that its width depends on.
     widened_by: tuple[str, ...] = ()
-    #: Whether it has a parent that the data see only through it or its like.
+    #: Whether it has a parent at all, and one that the data see only through it or its like.
+    has_parents: bool = False
     learnt: bool = False
     #: The Potentials that would reshape it, if they are part of the prior, which is not known.
     guessed: tuple[str, ...] = ()

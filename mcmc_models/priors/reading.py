@@ -176,9 +176,8 @@ class Reader:
             return Prior(rv.name, Role.FLAT, shape, text)
         learnt = tuple(each.name for each in roles.parents(model, rv.owner.inputs))
         parts = leaves(rv, self._named)
-        prior = Prior(
-            rv.name, Role.PRIOR, shape, "", tuple(map(self._leaf, parts)), widened_by=learnt
-        )
+        prior = Prior(rv.name, Role.PRIOR, shape, "", tuple(map(self._leaf, parts)))
+        prior = replace(prior, widened_by=learnt, has_parents=bool(learnt))
         if parts and all(leaf.kind.location for leaf in prior.leaves):
             pairs = zip(parts, prior.leaves, strict=True)
             scales = [inputs_of(part, leaf.kind)[leaf.kind.scale] for part, leaf in pairs]

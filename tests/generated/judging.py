@@ -210,7 +210,7 @@ class _PriorCheck:
                 and not spec.is_child(name)
                 and law.support == (-INF, INF)
             ):
-                step = _scale_of(law) / 20
+                step = _scale_of(law) / 200
 
                 def truth(fineness, name=name, law=law, step=step, row=row):
                     moved = (self._with({name: law.moved("centre", x)}) for x in (step, -step))

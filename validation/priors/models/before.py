@@ -10,7 +10,7 @@ from conjugate.arrays import Array
 from mcmc_models.errors import ModelError
 from mcmc_models.priors.changeable import ChangeableModel, Setting
 from mcmc_models.priors.marginal import Marginal
-from mcmc_models.priors.prior import STATED, Role
+from mcmc_models.priors.prior import STATED, Prior, Role
 from mcmc_models.priors.quantity import Quantity
 from validation.core.claim import Claim
 from validation.core.seeds import stream
@@ -48,17 +48,23 @@ class Before:
             if prior.role is Role.FLAT:
                 raise UndefinedError(f"the prior of {prior.name} is flat, so it is improper")
 
+    def _tied_to(self, variable: str) -> dict[str, Prior]:
+        """The priors that make its own, or that a Potential or an ordered child may join to it."""
+        priors, tied = self._model.priors.values(), self._model.sources(variable)
+        joins = any(p.role is Role.POTENTIAL or (p.reshaped and p.has_parents) for p in priors)
+        if joins and any(prior.reshaped for prior in tied):
+            tied += [prior for prior in priors if prior.reshaped]
+        return {prior.name: prior for prior in tied}
+
     def depends_on(self, quantity: Quantity) -> tuple[str, ...]:
         """The other variables whose prior changes once the quantity's value is known."""
         own = self._model.priors.get(quantity.variable)
-        tied = self._model.sources(quantity.variable)
-        if any(prior.reshaped for prior in tied):
-            tied += [prior for prior in self._model.priors.values() if prior.reshaped]
+        tied = self._tied_to(quantity.variable).values()
         names = [prior.name for prior in tied if prior is not own]
         if own is None:
-            return tuple(dict.fromkeys(names)) if sum(each.size for each in tied) > 1 else ()
+            return tuple(names) if sum(each.size for each in tied) > 1 else ()
         is_joint = own.size > 1 and (own.reshaped or own.conditional or not own.independent_entries)
-        return tuple(dict.fromkeys([*names, *[f"the rest of {own.name}"] * is_joint]))
+        return (*names, *[f"the rest of {own.name}"] * is_joint)
 
     def exact(self, quantity: Quantity, setting: Setting) -> Marginal | None:
         prior = self._model.priors.get(quantity.variable)
@@ -69,6 +75,7 @@ class Before:
     def draws(self, quantity: Quantity, setting: Setting, many: bool = False) -> Draws:
         """Every setting takes the same random numbers, so that curves over settings are smooth."""
         name = quantity.variable
+        setting = {key: dials for key, dials in setting.items() if key in self._tied_to(name)}
         rows = None if setting else self._stated.get((name, many))
         if rows is None:
             self.require_proper(name)
