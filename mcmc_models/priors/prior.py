@@ -55,10 +55,10 @@ class Prior:
     reshaped: bool = False
     #: The data that its parameters are computed from, in words.
     from_data: tuple[str, ...] = ()
-    #: The variables that its width depends on.
+    #: The free variables that it depends on directly, and those that its width does.
+    parents: tuple[str, ...] = ()
     widened_by: tuple[str, ...] = ()
-    #: Whether it has a parent at all, and one that the data see only through it or its like.
-    has_parents: bool = False
+    #: Whether it has a parent that the data see only through it or its like.
     learnt: bool = False
     #: The Potentials that would reshape it, if they are part of the prior, which is not known.
     guessed: tuple[str, ...] = ()

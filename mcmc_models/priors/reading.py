@@ -1,15 +1,17 @@
 """Read each prior out of a model's graph."""
 
 import inspect
-import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pymc as pm
+import pytensor.tensor as pt
+from pymc.distributions.censored import CensoredRV
 from pymc.distributions.continuous import FlatRV, HalfFlatRV
 from pymc.distributions.mixture import MixtureRV
+from pymc.distributions.transforms import Interval
 from pymc.distributions.truncated import TruncatedRV
 from pymc.logprob.abstract import MeasurableOp
 from pytensor.graph.traversal import ancestors
@@ -19,17 +21,15 @@ from pytensor.tensor.elemwise import DimShuffle
 from mcmc_models.compiler.graphs import Array, NumpyFunction, Tensor, as_plain
 from mcmc_models.compiler.program import Target
 from mcmc_models.prior_parts import restricted
-from mcmc_models.priors import from_data, roles
+from mcmc_models.priors import from_data, roles, support
 from mcmc_models.priors.kinds import KINDS, STRETCHED, kind_of
 from mcmc_models.priors.lifting import inputs_of, leaves
 from mcmc_models.priors.observed import observations
 from mcmc_models.priors.prior import Leaf, Prior, Role, is_anchored, shown
-from mcmc_models.priors.terms import Terms, last_inside
+from mcmc_models.priors.terms import Terms
 
-#: A bound is sought this many times as far out as the prior's draws range.
-_REACH = 5
-#: A uniform prior is widened at most this many times, and needs room for at least this share more.
-_WIDEST, _LEAST_ROOM = 1e4, 0.01
+#: A uniform prior that has no room to grow by this share is stretched within its range instead.
+_LEAST_ROOM = 0.01
 
 
 class Reader:
@@ -58,16 +58,14 @@ class Reader:
         priors = {rv.name: self._prior(rv) for rv in model.free_RVs}
         of_prior = [name for name, role in self.potentials.items() if role == roles.PRIOR]
         likelihood = [v for v in (*model.observed_RVs, *model.potentials) if v.name not in of_prior]
-        direct = {rv.name for rv in roles.parents(model, likelihood)}
+        direct = set(self._parents(*likelihood))
         found = dict.fromkeys(roles.group_level(self.terms, priors, direct), Role.GROUP)
         found |= dict.fromkeys(roles.predictions(model), Role.PREDICTION)
         # PyMC gives missing observations a variable of this name.
         found |= {name: Role.GROUP for name in priors if name.endswith("_unobserved")}
         # An ordering leaves a factor in the density of the variable's parents too.
         knots = [*restricted(model), *(model[name] for name in of_prior)]
-        knots += [
-            model[name] for name, prior in priors.items() if prior.written.startswith("Censored")
-        ]
+        knots += [rv for rv in model.free_RVs if isinstance(rv.owner.op, CensoredRV)]
         reshaped = self._upstream(knots)
         doubtful = self._upstream([model[name] for name in self.guessed])
         doubtful |= reshaped if doubtful & reshaped else set()
@@ -76,9 +74,7 @@ class Reader:
                 prior,
                 role=found.get(name, prior.role),
                 reshaped=name in reshaped,
-                learnt=bool(
-                    {rv.name for rv in roles.parents(model, model[name].owner.inputs)} - direct
-                ),
+                learnt=not direct.issuperset(prior.parents),
                 guessed=tuple(self.guessed) if name in doubtful else (),
                 from_data=tuple(dict.fromkeys(from_data.sources(model, prior, seen, self._typed))),
             )
@@ -98,68 +94,35 @@ class Reader:
         prior = replace(prior, leaves=(), outer=None, weights=None)
         if not rv.dtype.startswith("float") or getattr(transform, "name", "") == "circular":
             return prior
-        prior = self._with_bounds(prior)
+        prior, points = self._with_bounds(prior), self.terms.prior_points
         own = np.repeat(list(sizes), list(sizes.values())) == prior.name
-        drawn = self.terms.prior_points[:, own]
-        if prior.bounds:
-            drawn = (
-                pm.distributions.transforms.Interval(*prior.bounds)
-                .forward(drawn)
-                .eval(mode="FAST_COMPILE")
-            )
-        drawn = np.where(np.isfinite(drawn), drawn, np.nan)
-        low, middle, high = np.nanquantile(drawn, [0.25, 0.5, 0.75], axis=0)
+        low, middle, high = np.quantile(points, [0.25, 0.5, 0.75], axis=0)
         # What the draws cannot tell from 0 is 0, so that a symmetric prior stays so.
-        centre = np.where(abs(middle) < (high - low) / 10, 0, middle)
-        point = np.where(own, 0.0, self._target.start)
-        point[own] = centre
+        point = np.where((abs(middle) < (high - low) / 10) & (not prior.bounds), 0, middle)
         about = self._target.constrain(point, [prior.name])[prior.name]
+        centre = point[own].reshape(self._values([self._model.rvs_to_values[rv]])[0].shape)
         if prior.bounds:
-            about = (
-                pm.distributions.transforms.Interval(*prior.bounds)
-                .backward(about)
-                .eval(mode="FAST_COMPILE")
-            )
+            (centre,) = self._values([Interval(*prior.bounds).forward(pt.as_tensor(about))])
         leaf = Leaf(STRETCHED, {"by": np.array(1.0), "about": about}, {})
-        shape = self._values([self._model.rvs_to_values[rv]])[0].shape
-        return replace(prior, leaves=(leaf,), centre=centre.reshape(shape))
+        return replace(prior, leaves=(leaf,), centre=centre)
 
     def _with_bounds(self, prior: Prior) -> Prior:
-        """With the ends of its support, if it has some and its transform does not know them."""
-        name, terms, rv = prior.name, self.terms, self._model[prior.name]
-        if self._model.rvs_to_transforms[rv] or roles.parents(self._model, rv.owner.inputs):
+        if self._model.rvs_to_transforms[self._model[prior.name]] or prior.parents:
             return prior
-        drawn = self._target.constrain(terms.prior_points, [name])[name]
-        low, middle, high = np.quantile(drawn, [0, 0.5, 1], method="nearest")
-
-        def holds(x: float) -> np.bool:
-            return np.isfinite(terms.each(terms.with_values(name, x))[name]).all()
-
-        reach = _REACH * (high - low)
-        if not (holds(low + 1e-9 * (middle - low)) and reach > 0):
-            return prior
-        ends = [last_inside(holds, x, x + s * reach) for x, s in ((low, -1), (high, 1))]
-        lower, upper = (end if math.isfinite(end) else None for end in ends)
-        return prior if lower is None and upper is None else replace(prior, bounds=(lower, upper))
+        return replace(prior, bounds=support.bounds(self.terms, prior.name))
 
     def _with_room(self, prior: Prior) -> Prior:
         """A uniform prior, with how far the rest of the model lets its range grow."""
-        name, terms, stated = prior.name, self.terms, prior.leaves[0].stated
-        lower, upper = (np.broadcast_to(stated[end], prior.shape) for end in ("lower", "upper"))
-        without = [name, *(key for key, role in self.potentials.items() if role == roles.PRIOR)]
-
-        def room(end: Array, width: Array) -> float:
-            def holds(share: float) -> np.bool:
-                return np.isfinite(
-                    terms.total(terms.with_values(name, end + share * width), without)
-                ).any()
-
-            return last_inside(holds, 0.0, _WIDEST)
-
-        below, above = room(lower, lower - upper), room(upper, upper - lower)
+        lower, upper = (prior.leaves[0].stated[end] for end in ("lower", "upper"))
+        walls = [name for name, role in self.potentials.items() if role == roles.PRIOR]
+        below = support.room(self.terms, prior.name, lower, lower - upper, walls)
+        above = support.room(self.terms, prior.name, upper, upper - lower, walls)
         if max(0 if is_anchored(lower, upper).all() else below, above) < _LEAST_ROOM:
             return replace(prior, leaves=())
         return replace(prior, room=(below, above))
+
+    def _parents(self, *variables: Tensor) -> tuple[str, ...]:
+        return tuple(rv.name for rv in roles.parents(self._model, variables))
 
     def _values(self, outputs: Sequence[Tensor]) -> list[Array]:
         """At the initial point, where they depend on other variables."""
@@ -170,29 +133,25 @@ class Reader:
 
     def _prior(self, rv: Tensor) -> Prior:
         """With no leaves unless every part of it is of a kind that we know."""
-        op, shape, model = rv.owner.op, self._shapes[rv.name], self._model
+        op, shape = rv.owner.op, self._shapes[rv.name]
         if isinstance(op, FlatRV | HalfFlatRV):
             text = "Flat()" if type(op) is FlatRV else "HalfFlat()"
             return Prior(rv.name, Role.FLAT, shape, text)
-        learnt = tuple(each.name for each in roles.parents(model, rv.owner.inputs))
-        parts = leaves(rv, self._named)
+        parents, parts = self._parents(*rv.owner.inputs), leaves(rv, self._named)
         prior = Prior(rv.name, Role.PRIOR, shape, "", tuple(map(self._leaf, parts)))
-        prior = replace(prior, widened_by=learnt, has_parents=bool(learnt))
+        prior = replace(prior, parents=parents, widened_by=parents)
         if parts and all(leaf.kind.location for leaf in prior.leaves):
             pairs = zip(parts, prior.leaves, strict=True)
             scales = [inputs_of(part, leaf.kind)[leaf.kind.scale] for part, leaf in pairs]
-            widened_by = tuple(each.name for each in roles.parents(model, scales))
-            prior = replace(prior, widened_by=widened_by)
+            prior = replace(prior, widened_by=self._parents(*scales))
         if parts and isinstance(op, TruncatedRV):
-            lower, upper = self._values(rv.owner.inputs[-2:])
-            prior = replace(prior, outer="Truncated", ends=(float(lower.min()), float(upper.max())))
-            if np.ptp(np.nan_to_num([lower, upper]).reshape(2, -1), axis=1).any() or roles.parents(
-                model, rv.owner.inputs[-2:]
-            ):
+            lower, upper = (np.unique(end) for end in self._values(rv.owner.inputs[-2:]))
+            prior = replace(prior, outer="Truncated", ends=(float(lower[0]), float(upper[0])))
+            if lower.size + upper.size > 2 or self._parents(*rv.owner.inputs[-2:]):
                 parts = []
         elif parts and isinstance(op, MixtureRV):
             weights = rv.owner.inputs[1]
-            fixed = weights.ndim == 1 and not roles.parents(model, [weights])
+            fixed = weights.ndim == 1 and not self._parents(weights)
             weights = self._values([weights])[0] if fixed else None
             prior = self._with_bounds(replace(prior, outer="Mixture", weights=weights))
         if not parts:
@@ -200,7 +159,7 @@ class Reader:
         as_beta = kind_of(rv) is KINDS["UniformRV"] and prior.kind.name == "Beta"
         prior = replace(prior, written="Uniform(lower=0, upper=1)" if as_beta else prior.text())
         if prior.kind.name == "Uniform":
-            return replace(prior, leaves=()) if learnt else self._with_room(prior)
+            return replace(prior, leaves=()) if parents else self._with_room(prior)
         return prior
 
     def _leaf(self, rv: Tensor) -> Leaf:
@@ -218,10 +177,10 @@ class Reader:
         scalar_op = getattr(variable.owner.op, "scalar_op", None) if variable.owner else None
         if inverted and isinstance(scalar_op, Reciprocal) and variable not in self._named:
             return self._of(variable.owner.inputs[0])
-        free = roles.parents(self._model, [variable])
+        free = self._parents(variable)
         if free and variable in self._named and variable not in self._model.potentials:
             return f"1 / {variable.name}" if inverted else str(variable.name)
-        return f"f({', '.join(rv.name for rv in free)})" if free else None
+        return f"f({', '.join(free)})" if free else None
 
     def _as_written(self, rv: Tensor) -> str:
         """Any distribution, from the inputs that PyMC keeps for it."""
@@ -238,11 +197,8 @@ class Reader:
         texts = []
         for key, variable in zip(_parameter_names(op, len(inputs)), inputs, strict=False):
             inner = _without_broadcasting(variable)
-            if (
-                inner not in self._named
-                and inner.owner
-                and isinstance(inner.owner.op, MeasurableOp)
-            ):
+            is_distribution = inner.owner and isinstance(inner.owner.op, MeasurableOp)
+            if is_distribution and inner not in self._named:
                 texts.append(self._as_written(inner))
             elif key != "steps":
                 text = self._of(variable) or shown(self._values([variable])[0])
@@ -256,11 +212,8 @@ def _parameter_names(op: Any, count: int) -> list[str]:
     maker = next((each.rv_op for each in classes), None)
     function = maker if inspect.ismethod(maker) else getattr(op, "rng_fn", lambda: None)
     names = [name for name in inspect.signature(function).parameters if name not in ("rng", "size")]
-    return (
-        names
-        if len(names) >= count and "args" not in names and "components" not in names
-        else [""] * count
-    )
+    are_all = len(names) >= count and not {"args", "components"} & {*names}
+    return names if are_all else [""] * count
 
 
 def _without_broadcasting(variable: Tensor) -> Tensor:

@@ -3,8 +3,7 @@
 What is read from a graph is only a shortcut to these, and is checked against them.
 """
 
-import math
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from functools import cached_property
 
@@ -19,7 +18,6 @@ from mcmc_models.prior_draws import prior_points
 type Rows = Mapping[str, Array]
 
 _DRAWS, _PROBES, _MOST_NUMBERS = 1000, 24, 2_000_000
-_HALVINGS = 50
 
 
 class Terms:
@@ -80,31 +78,8 @@ class Terms:
         """A few rows from the middle of the prior, where no term is likely to overflow."""
         low, high = np.quantile(self.prior_points, [0.1, 0.9], axis=0)
         points = self.prior_points[:_PROBES].clip(low, high)
-        is_bounded = np.repeat(
-            [bool(how) for how in map(self._transform, self.target.program.sizes)],
-            list(self.target.program.sizes.values()),
-        )
+        program, start = self.target.program, self.target.start
+        is_bounded = [bool(program.model.rvs_to_transforms[rv]) for rv in program.model.free_RVs]
         # A vague prior on a scale reaches values that floats cannot hold.
-        start = self.target.start
-        return self.target.constrain(
-            np.where(is_bounded, points.clip(start - 9, start + 9), points)
-        )
-
-    def _transform(self, name: str) -> object:
-        model = self.target.program.model
-        return model.rvs_to_transforms[model[name]]
-
-    def with_values(self, name: str, values: Array | float) -> Rows:
-        """The probes, with one variable at these values in all of them."""
-        return {**self.probes, name: np.broadcast_to(values, self.probes[name].shape)}
-
-
-def last_inside(holds: Callable[[float], object], inside: float, outside: float) -> float:
-    """By bisection: where a condition stops holding, or ±inf if it holds even ``outside``."""
-    if holds(outside):
-        return math.copysign(math.inf, outside - inside)
-    digits = 13 - math.floor(math.log10(abs(outside - inside)))
-    for _ in range(_HALVINGS):
-        middle = (inside + outside) / 2
-        inside, outside = (middle, outside) if holds(middle) else (inside, middle)
-    return round(float(inside), digits) + 0.0
+        reach = np.where(np.repeat(is_bounded, list(program.sizes.values())), 9, np.inf)
+        return self.target.constrain(points.clip(start - reach, start + reach))

@@ -51,7 +51,7 @@ class Before:
     def _tied_to(self, variable: str) -> dict[str, Prior]:
         """The priors that make its own, or that a Potential or an ordered child may join to it."""
         priors, tied = self._model.priors.values(), self._model.sources(variable)
-        joins = any(p.role is Role.POTENTIAL or (p.reshaped and p.has_parents) for p in priors)
+        joins = any(p.role is Role.POTENTIAL or (p.reshaped and p.parents) for p in priors)
         if joins and any(prior.reshaped for prior in tied):
             tied += [prior for prior in priors if prior.reshaped]
         return {prior.name: prior for prior in tied}

@@ -37,7 +37,8 @@ def variants(inquiry: Inquiry, part: Part) -> Iterator[Variant]:
     if width is None:
         return
     wider = Change.of(width, math.log(FACTOR))
-    is_held_in = any(math.isfinite(min(prior.room)) for prior in part.priors)
+    uniform = [prior.name for prior in part.priors if prior.kind.name == "Uniform"]
+    is_held_in = any(np.max(wider.setting[name].stretch) < FACTOR - 1e-6 for name in uniform)
     where = ", as far as the parameter can lie" * is_held_in
     yield Variant("wider", f"{FACTOR} times as wide{where}", wider)
     yield Variant("narrower", f"1/{FACTOR} as wide", Change.of(width, -math.log(FACTOR)))
