@@ -4,13 +4,14 @@
 
 It exits with 1 if a number or a reassurance is wrong, over 5% of the models go unanswered, or the
 errors' scatter is off by a fifth. With a fault put into the product, it stops at the first catch.
+Ctrl-C reports on the models so far.
 """
 
 import argparse
 import sys
 import traceback
 from collections import Counter, defaultdict
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 
 import numpy as np
 from joblib import Parallel, delayed, parallel_config
@@ -21,7 +22,7 @@ from tests.generated.faults import FAULTS
 
 
 def judged(seed, fault):
-    with FAULTS[fault]() if fault else nullcontext():
+    with FAULTS[fault].planted() if fault else nullcontext():
         try:
             return judging.judge(seed, checks=["check_prior"] if fault else None)
         except Exception:
@@ -49,8 +50,11 @@ def report(records):
 
 def main(count, first, fault, workers):
     records = []
-    with parallel_config("loky", inner_max_num_threads=1):
-        tasks = (delayed(judged)(seed, fault) for seed in range(first, first + count))
+    seeds = range(first, first + count)
+    if fault:
+        seeds = (seed for seed in seeds if FAULTS[fault].bears_on(judging.example(seed)))
+    with parallel_config("loky", inner_max_num_threads=1), suppress(KeyboardInterrupt):
+        tasks = (delayed(judged)(seed, fault) for seed in seeds)
         for record in Parallel(workers, return_as="generator", batch_size=1)(tasks):
             records.append(record)
             for line in [*record.wrong, *(f"unanswered: {each}" for each in record.unanswered)]:

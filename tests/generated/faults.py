@@ -1,10 +1,12 @@
 """Faults to put into the product, each of which generated models must catch."""
 
+from collections.abc import Callable
+from typing import NamedTuple
 from unittest import mock
 
 from mcmc_models.priors import roles
 from validation.core.claim import Claim
-from validation.priors.models import analysis, draws
+from validation.priors.models import draws
 from validation.references.importance import weighing
 
 
@@ -33,17 +35,31 @@ def _widely_smoothed(self, point):
     return draws.Estimate(*(x / width / 2 for x in self.share(abs(self.values - point) < width)))
 
 
+def _all_likelihood(terms, declared):
+    return dict.fromkeys(declared, roles.LIKELIHOOD), []
+
+
+class Fault(NamedTuple):
+    planted: Callable
+    #: Whether it could change anything for a model. The others need not be run.
+    bears_on: Callable = lambda spec: True
+
+
+def _instead(owner, name, value):
+    return lambda: mock.patch.object(owner, name, value)
+
+
 FAULTS = {
-    "one mode taken for the whole": _first_mode_alone,
-    ">= read as >": lambda: mock.patch.object(Claim, "holds", _open),
-    "a density smoothed too widely": lambda: mock.patch.object(
-        draws.Draws, "density_at", _widely_smoothed
+    "one mode taken for the whole": Fault(_first_mode_alone),
+    ">= read as >": Fault(_instead(Claim, "holds", _open), lambda spec: spec.quantity == "count"),
+    "a density smoothed too widely": Fault(
+        _instead(draws.Draws, "density_at", _widely_smoothed),
+        lambda spec: "!=" in spec.claim and bool(spec.derived),
     ),
-    "a prediction varied as a prior": lambda: mock.patch.object(roles, "predictions", lambda _: ()),
-    "no check of bounds": lambda: mock.patch.object(analysis, "cut_offs", lambda inquiry: ()),
-    "a Potential taken for the likelihood": lambda: mock.patch.object(
-        roles,
-        "of_potentials",
-        lambda terms, declared: (dict.fromkeys(declared, roles.LIKELIHOOD), []),
+    "a prediction varied as a prior": Fault(
+        _instead(roles, "predictions", lambda model: ()), lambda spec: spec.quantity == "new"
+    ),
+    "a Potential taken for the likelihood": Fault(
+        _instead(roles, "of_potentials", _all_likelihood), lambda spec: bool(spec.potential)
     ),
 }

@@ -44,7 +44,7 @@ def test_every_number_and_reassurance_is_right(seed):
 def test_the_oracle_notices_a_planted_fault():
     count = {"count": "1 * (a > 0.5) + 1 * (b > 0.5)"}
     spec = replace(ARMS, derived=count, quantity="count", claim="{} >= 1")
-    with FAULTS[">= read as >"]():
+    with FAULTS[">= read as >"].planted():
         assert judging.judge(0, spec, ["check_prior"]).wrong
 
 

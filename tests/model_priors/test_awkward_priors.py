@@ -93,6 +93,20 @@ def test_a_spike_and_an_unlisted_component_both_count():
 
 
 @pytest.mark.slow
+def test_a_spike_that_moves_through_the_posterior_is_never_lost():
+    with pm.Model() as model:
+        pm.Normal("y", pm.NormalMixture("a", [0.8, 0.2], [0, 0], [0.01, 4]), 0.7, observed=4.0)
+    curves = [p.curve for p in quick(model, claim="a > 2.5").tipping_points if p.quantity == "mean"]
+    sds, x = np.array([0.01, 4]), curves[0].x[:, None]
+    shares = [0.8, 0.2] * stats.norm.pdf(4, x, np.hypot(sds, 0.7))
+    pull = sds**2 / (sds**2 + 0.49)
+    each = stats.norm.sf(2.5, x + pull * (4 - x), 0.7 * pull**0.5)
+    gaps = curves[0].y - np.average(each, 1, shares)
+    # Some fifty points share this wider limit: 1 false alarm in 5,000.
+    assert (abs(gaps) < 7 * curves[0].error + 1e-9).all()
+
+
+@pytest.mark.slow
 def test_an_ordering_reshapes_its_parent():
     with pm.Model() as model:
         order = {"transform": pm.distributions.transforms.ordered, "initval": [-1, 1]}

@@ -85,6 +85,11 @@ def test_a_root_on_a_plateau_has_an_error_that_spans_it():
     assert low <= 1.5 and high >= 2.5
 
 
+def test_a_jump_between_two_fits_is_no_precise_root():
+    (crossing,) = searched(lambda step: 0.95 if step < 2.3 else 0.8).crossings()
+    assert crossing.step == (2.5, 0.25)
+
+
 def test_a_failed_end_does_not_hide_a_root_before_it():
     (crossing,) = searched(falling, fails=lambda step: step > 3.5).crossings()
     assert crossing.step.value == pytest.approx(2 * (2.5 - special.ndtri(THRESHOLD)), abs=0.05)

@@ -15,7 +15,8 @@ from mcmc_models.priors.quantity import Quantity
 from validation.core.findings import Finding
 from validation.core.seeds import stream
 from validation.priors.models.draws import Draws, Estimate, reliable_weights
-from validation.references.importance.modes import gains_a_mode
+from validation.references.importance.climbing import Peak
+from validation.references.importance.modes import misses_a_mode
 from validation.references.importance.weighing import weigh
 from validation.references.posterior import PosteriorDraws, posterior_draws
 
@@ -230,16 +231,29 @@ class Pool:
             unseen = fit.weighed.log_mass_unseen(self.model.target(change.setting, self._spike))
             if unseen > log_sum + math.log(_MOST_UNSEEN / fit.log_weights.size):
                 return False
-        return self._keeps_its_modes(found.anchor, change)
+        return self._keeps_its_modes(found, change)
 
-    def _keeps_its_modes(self, anchor: Anchor, change: Change) -> bool:
+    def _keeps_its_modes(self, found: Posterior, change: Change) -> bool:
         """No weights can show a mode where there are no draws, so one is sought from the prior."""
+        anchor, fit = found.anchor, found.anchor.fit
         low, high = anchor.cleared.get(change.path, (anchor.change.step,) * 2)
-        if low <= change.step <= high and low < high:
+        # A mixture's narrow part can pass through the posterior between two steps.
+        is_mixed = any("Mixture" in self.model.priors[name].written for name in change.setting)
+        if low <= change.step <= high and low < high and not is_mixed:
             return True
-        assert anchor.fit.modes is not None
+
+        def is_reached(peak: Peak) -> bool:
+            """A point there would weigh little more than the heaviest that there is."""
+            if not (is_mixed and fit.weighed):
+                return True
+            log_weight = peak.height - fit.weighed.proposal.log_density(peak.row[None])[0]
+            return bool(log_weight < found.log_weights.max() + 1)
+
+        assert fit.modes is not None
         rng = stream(self.seed, "modes", change.path, repr((change.step, anchor.change.step)))
-        if gains_a_mode(anchor.fit.modes, self.model.target(change.setting, self._spike), rng):
+        if misses_a_mode(
+            fit.modes, self.model.target(change.setting, self._spike), rng, is_reached
+        ):
             return False
         anchor.cleared[change.path] = min(low, change.step), max(high, change.step)
         return True

@@ -180,7 +180,10 @@ class Line:
 
         with suppress(LookupError):
             step = optimize.brentq(gap, low, high, xtol=1e-6 * (high - low), maxiter=24, disp=False)
-            if not gap(step) and (root := self._by_slope(step, low, high)):
+            if gap(step):
+                # The support jumps here, so two fits disagree, and neither places the root.
+                return Estimate((low + high) / 2, (high - low) / 4)
+            if root := self._by_slope(step, low, high):
                 return root
         return self._bracketed(low, high)
 

@@ -1,5 +1,6 @@
 """Search for every mode, from the model's own start and from the prior's draws."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -68,8 +69,13 @@ def find_modes(
 
 
 @np.errstate(all="ignore")
-def gains_a_mode(modes: Modes, changed: Target, rng: np.random.Generator) -> bool:
-    """Whether a changed density has weight at a mode that none of these leads to."""
+def misses_a_mode(
+    modes: Modes,
+    changed: Target,
+    rng: np.random.Generator,
+    is_reached: Callable[[Peak], bool] = lambda peak: True,
+) -> bool:
+    """Whether a changed density has weight at a mode that these do not lead to, or draws reach."""
     landscape = Landscape(changed, like=modes.landscape)
     ends, heights = climb(landscape, np.array([p.row for p in modes.peaks]), modes.peaks[0].frame)
     moved = zip(modes.peaks, ends, heights, strict=True)
@@ -77,8 +83,8 @@ def gains_a_mode(modes: Modes, changed: Target, rng: np.random.Generator) -> boo
     prior = landscape.from_sampler(prior_points(changed, 8 * _STARTS, rng))
     peaks = _search(landscape, own, prior, prior[:0], rng, rounds=1).peaks
     # Even a light mode moves a probability by more than its error.
-    new = [peak for peak in _within(peaks, 1.5 * _WEIGHTY) if peak not in own]
-    return any(peak.rounded or peak is peaks[0] for peak in new)
+    weighty = [p for p in _within(peaks, 1.5 * _WEIGHTY) if p.rounded or p is peaks[0]]
+    return not all(peak in own and is_reached(peak) for peak in weighty)
 
 
 @np.errstate(all="ignore")
