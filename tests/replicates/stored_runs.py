@@ -1,4 +1,4 @@
-"""The calls behind the checkpoints in ``stored/``, which version 0.1.0 wrote and left unfinished.
+"""The calls behind the checkpoints in ``stored/``, which released versions wrote.
 
 Never write those files again with later code: they stand for what users have on their disks.
 """
@@ -82,3 +82,12 @@ def runs():
         grid = {"priors": prior, "truth": truth, "n": [4, 6, 9, 12], "design": design}
         found[f"study-{name}"] = (study, grid | {"replicates": 50, "workers": 1})
     return found
+
+
+def study_of_a_model(**changes):
+    """Stored by version 0.2.0."""
+    with pm.Model() as model:
+        s = pm.HalfNormal("s", 2)
+        pm.Normal("y", pm.Gamma("a", 2, s), s, observed=[1.2, 0.4, 2.0, 1.1])
+    settings = {"claim": "a >= 0.5", "replicates": 12, "draws": 200, "workers": 1, "seed": 11}
+    return study(model, {"a": 1, "s": 0.8}, **settings | changes)

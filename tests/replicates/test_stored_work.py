@@ -1,4 +1,4 @@
-"""What users stored with version 0.1.0 must resume in every later release."""
+"""What users stored with any version must resume in every later release."""
 
 import json
 import shutil
@@ -11,7 +11,7 @@ import pytest
 from conjugate import InputError, NormalInverseGamma
 from mcmc_models.compiler.generative import Generative
 from mcmc_models.compiler.program import Target
-from tests.replicates.stored_runs import normal, runs, simulate_all
+from tests.replicates.stored_runs import normal, runs, simulate_all, study_of_a_model
 from validation.calibration import fingerprint, resuming, run
 from validation.core.checkpoint import Checkpoint, stored_records, stored_settings
 from validation.studies import blocks
@@ -152,3 +152,14 @@ def test_the_same_versions_need_no_note(tmp_path):
     resume("study-joint", tmp_path / "new")
     assert resume("study-joint", tmp_path / "new")[0].notes == ()
     assert "numpy" in stored_settings(tmp_path / "new")["versions"]
+
+
+def test_a_models_study_resumes_though_its_priors_and_claim_are_now_worded_otherwise(stored):
+    path, done = stored("study-model"), []
+    result = study_of_a_model(checkpoint=path, progress=lambda count, _: done.append(count))
+    assert (
+        done[0] == len(stored_records(Path(__file__).parent / "stored/study-model.checkpoint")) > 0
+    )
+    assert "could not be confirmed" in repr(result)
+    with pytest.raises(InputError, match="other settings: replicates"):
+        study_of_a_model(checkpoint=path, replicates=13)
