@@ -115,11 +115,6 @@ def _draws(spec, oracle, rng, tilt=None):
 
 def _comparisons(record, spec, oracle, integral, rng):
     """The oracle's own draws, and then draws that lack a fifth of the posterior."""
-    # Cells that are coarse beside a ridge give draws that are not the posterior's.
-    if not oracle.answer(lambda grid: grid.log_evidence)[1] < 1e-3:
-        oracle = Oracle(spec, fineness=2)
-        if not oracle.answer(lambda grid: grid.log_evidence)[1] < 1e-3:
-            return
     name = rng.choice(list(spec.priors))
     cut = oracle.quantile(name, 0.2)
     for kind, tilt in (("right", None), ("wrong", lambda values: values[name] > cut)):

@@ -10,7 +10,7 @@ from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
-from scipy import special
+from scipy import ndimage, special
 
 from tests.generated.laws import INF, LOCATED, free_scale
 from tests.generated.models import NUMPY
@@ -269,9 +269,11 @@ class Oracle:
     def draws(self, count, rng, tilt=None):
         """Uniform within cells, then put right by Metropolis. ``tilt`` multiplies the density."""
         grid, held, held_ratios = self.grids[max(self.grids)], 0, -INF
-        masses = np.nan_to_num(grid.masses * (tilt(grid.values) if tilt else 1)).ravel()
-        for _ in range(12):
-            chosen = rng.choice(masses.size, count, p=masses / masses.sum())
+        # A ridge can cross a cell and miss its middle, so cells also borrow from their neighbours.
+        wider = ndimage.uniform_filter(grid.masses, 5).clip(0) ** 0.7
+        masses = grid.masses + wider / wider.sum()
+        masses = np.nan_to_num(masses * (tilt(grid.values) if tilt else 1)).ravel()
+        for chosen in rng.choice(masses.size, (40, count), p=masses / masses.sum()):
             cells = list(zip(grid.edges, np.unravel_index(chosen, grid.masses.shape), strict=True))
             places = np.array([rng.uniform(edges[i], edges[i + 1]) for edges, i in cells])
             ratios = self.log_density(places, self.values(places, spread=False), spread=False)
