@@ -70,4 +70,6 @@ def test_whole_numbers_get_whole_intervals_and_a_wild_sd_is_withheld():
     rng = np.random.default_rng(6)
     counts = summary_of(Draws.equally(1.0 * rng.poisson(4, (16, 4000))), 0.95)
     assert (counts.interval, counts.hdr) == (stats.poisson(4).interval(0.95), ((1, 8),))
+    rare = summary_of(Draws.equally(1.0 * rng.geometric(0.94, (16, 250))), 0.95)
+    assert rare.sd == pytest.approx(stats.geom(0.94).std(), rel=0.2)
     assert np.isnan(summary_of(Draws.equally(rng.lognormal(0, 2, (16, 1000))), 0.95).sd)

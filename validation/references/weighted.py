@@ -217,6 +217,8 @@ class Weighted(Distribution):
 
         That for one which barely converges reaches as far out as floats do.
         """
+        if self._is_whole and np.ptp(self.values) < 100:
+            return False
         terms = self.weights * abs(self.values - self._mean) ** power
         return not max(terms.max(), terms[self.weights < 1e-20].sum()) <= 0.005 * terms.sum()
 
