@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pymc as pm
 import pytensor.tensor as pt
+from pymc.distributions.censored import CensoredRV
 from pytensor.xtensor import as_xtensor
 
 from mcmc_models.compiler.graphs import Array, Tensor, as_plain
@@ -34,7 +35,12 @@ class Stretch:
         return as_xtensor(moved, dims=free.type.dims) if hasattr(free.type, "dims") else moved
 
     def _log_density(self, free: Tensor) -> Tensor:
-        term = pm.logp(self._rv, self._through("backward", free), warn_rvs=False)
+        value = self._through("backward", free)
+        if isinstance(self._rv.owner.op, CensoredRV):
+            # A value that rounds onto a bound would take its probability for a density.
+            lower, upper = (pt.clip(end, -1e300, 1e300) for end in self._rv.owner.inputs[-2:])
+            value = pt.clip(value, lower + 1e-13 * abs(lower), upper - 1e-13 * abs(upper))
+        term = pm.logp(self._rv, value, warn_rvs=False)
         return as_plain(term).sum() + as_plain(self._through("log_jac_det", free)).sum()
 
     def log_ratio(self, free: Tensor) -> Tensor:

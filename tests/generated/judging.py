@@ -405,6 +405,8 @@ class _PriorCheck:
                 for reach in (*(0.5, 1, 1.5) * bool(point.error > abs(point.value) / 10), 2, 5, 12):
                     for k in (reach, -reach):
                         there = margin(k)[0]
+                        if np.isnan(there):
+                            return np.nan, INF
                         if here * there <= 0:
                             root = optimize.brentq(lambda k: margin(k)[0], 0, k, xtol=0.05)
                             return root, own * abs(k / (there - here))
