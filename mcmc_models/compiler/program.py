@@ -104,6 +104,11 @@ class Program:
         return self._scorers[names]
 
     @cached_property
+    def owners(self) -> Array:
+        """The name of the free variable that each coordinate belongs to."""
+        return np.repeat(list(self.sizes), list(self.sizes.values()))
+
+    @cached_property
     def inverse(self) -> Inverse:
         return Inverse(self.swapped, self.data, self._typical)
 

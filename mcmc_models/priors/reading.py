@@ -89,13 +89,13 @@ class Reader:
 
     def stretched(self, prior: Prior) -> Prior:
         """With no more known of it than its density, which is enough to widen and narrow it."""
-        rv, sizes = self._model[prior.name], self._target.program.sizes
+        rv = self._model[prior.name]
         transform = self._model.rvs_to_transforms[rv]
         prior = replace(prior, leaves=(), outer=None, weights=None)
         if not rv.dtype.startswith("float") or getattr(transform, "name", "") == "circular":
             return prior
         prior, points = self._with_bounds(prior), self.terms.prior_points
-        own = np.repeat(list(sizes), list(sizes.values())) == prior.name
+        own = self._target.program.owners == prior.name
         low, middle, high = np.quantile(points, [0.25, 0.5, 0.75], axis=0)
         # What the draws cannot tell from 0 is 0, so that a symmetric prior stays so.
         point = np.where((abs(middle) < (high - low) / 10) & (not prior.bounds), 0, middle)

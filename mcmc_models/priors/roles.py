@@ -12,7 +12,6 @@ from typing import Any
 import numpy as np
 from pytensor.graph.traversal import ancestors, toposort
 from pytensor.scalar import Mul, TrueDiv
-from pytensor.tensor.elemwise import Elemwise
 from pytensor.tensor.shape import Shape, Shape_i
 
 from mcmc_models.compiler.graphs import Array, Tensor
@@ -120,7 +119,7 @@ def _is_redundant(terms: Terms, offsets: Prior, spreads: list[Prior]) -> bool:
     others = [v for v in (*model.basic_RVs, *model.potentials) if v.name != offsets.name]
     without = set(terms.names) - {v.name for v in others if model[offsets.name] in ancestors([v])}
     without.update(predictions(model))
-    owners = np.repeat(list(target.program.sizes), list(target.program.sizes.values()))
+    owners = target.program.owners
     points = target.unconstrain(rows)
 
     def scaled(name: str) -> Array:
@@ -151,6 +150,6 @@ def is_shape(op: Any) -> bool:
 
 
 def _is_product(op: Any) -> bool:
-    if isinstance(op, Elemwise) or hasattr(op, "scalar_op"):
+    if hasattr(op, "scalar_op"):
         return isinstance(op.scalar_op, Mul | TrueDiv)
     return any(name in type(getattr(op, "core_op", op)).__name__ for name in _PRODUCTS)

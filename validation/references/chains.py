@@ -140,14 +140,13 @@ def _attempt(
     rng: np.random.Generator,
     watched: Watched | None,
 ) -> Chains:
-    settings, sizes = EFFORTS[effort], target.program.sizes
+    settings, owners = EFFORTS[effort], target.program.owners
     try:
         points, divergences = _sample(target, starts, draws, settings, rng)
     except SamplerError as error:
         trouble = Finding("no draws", details={"error": str(error)})
         return Chains(np.zeros((CHAINS, 0, target.program.dimension)), effort, trouble=trouble)
     label, values = (watched[0], watched[1](target, points)) if watched else ("", points[..., 0])
-    owners = np.repeat(list(sizes), list(sizes.values()))
     owners = np.r_[[label or owners[0]], owners]
     # Ranks keep a heavy-tailed quantity, such as a ratio, from hiding or feigning slow mixing.
     ranks = stats.rankdata(values).reshape(values.shape) if np.ptp(values) else points[..., 0]

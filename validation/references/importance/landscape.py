@@ -90,8 +90,7 @@ class Landscape:
 
     def owner(self, coordinate: int) -> str:
         """The name of the variable that a coordinate belongs to."""
-        sizes = self.target.program.sizes
-        return str(np.repeat(list(sizes), list(sizes.values()))[coordinate])
+        return str(self.target.program.owners[coordinate])
 
     def leading(self) -> list[int]:
         """The coordinates most likely to shape the others: of scales, then of single numbers."""

@@ -45,7 +45,7 @@ def unbounded_alone(target: Target) -> list[str]:
     if not suspects:
         return []
     landscape = Landscape(target)
-    owners = np.repeat(list(program.sizes), list(program.sizes.values()))
+    owners = program.owners
     with np.errstate(all="ignore"):
         row = landscape.from_sampler(target.jittered_start(0)[None])[0]
         for coordinate in np.flatnonzero(np.isin(owners, suspects)):
